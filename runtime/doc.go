@@ -1,0 +1,15 @@
+// Package runtime hosts Starlark scripts. It knows nothing of Kubernetes.
+//
+// [Load] compiles a script and the files it loads into a [Program], with no
+// effects. A [Host] runs it with a set of modules, variables and permissions.
+//
+// A [Builtin] is declared once. Argument checks, its try_ twin, the permission
+// gate, static analysis and the reference pages all read that declaration.
+//
+// # Concurrency
+//
+// The main script runs alone. A [Callback] runs only while the main script is
+// inside [Call.Block] or has ended. As long as at most one callback can run at a
+// time, globals stay writable; otherwise everything a callback can reach is
+// frozen first, and callbacks run in parallel.
+package runtime

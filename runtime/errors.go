@@ -1,0 +1,112 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+)
+
+// A Problem is a mistake found without running the script.
+type Problem struct {
+	Pos     syntax.Position
+	Message string
+}
+
+func (p Problem) String() string { return p.Pos.String() + ": " + p.Message }
+
+// Problems is an error that lists one problem a line.
+type Problems []Problem
+
+func (ps Problems) Error() string {
+	lines := make([]string, len(ps))
+	for i, p := range ps {
+		lines[i] = p.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// An Error is a failure of running script code, with its place.
+type Error struct {
+	// Stack holds the script's frames, outermost first.
+	Stack   starlark.CallStack
+	Message string
+	cause   error
+}
+
+// Error returns "file:line:col: message".
+func (e *Error) Error() string {
+	if len(e.Stack) == 0 {
+		return e.Message
+	}
+	return e.Stack.At(0).Pos.String() + ": " + e.Message
+}
+
+func (e *Error) Unwrap() error { return e.cause }
+
+// Backtrace returns the calls that led to the error, one a line, outermost first.
+func (e *Error) Backtrace() string {
+	const ends = 10 // frames shown at each end of a deep stack
+	var lines []string
+	for i, frame := range e.Stack {
+		if i < ends || i >= len(e.Stack)-ends {
+			lines = append(lines, fmt.Sprintf("%s: in %s", frame.Pos, frame.Name))
+		} else if i == ends {
+			lines = append(lines, fmt.Sprintf("... %d more calls", len(e.Stack)-2*ends))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// frozenWrite matches the interpreter's message, which has no error type.
+var frozenWrite = regexp.MustCompile(`cannot .* frozen (list|hash table|AttrDict)$`)
+
+// placed turns the interpreter's error into an Error at the innermost script frame.
+func placed(ctx context.Context, err error) error {
+	var eval *starlark.EvalError
+	if !errors.As(err, &eval) {
+		return err
+	}
+	e := &Error{Message: eval.Msg, cause: err}
+	for inner := eval; inner != nil; {
+		// A load has a stack of its own; a callback's includes its caller's.
+		if len(e.Stack) > 0 && inner.CallStack[0] == e.Stack[0] {
+			e.Stack = nil
+		}
+		for _, frame := range inner.CallStack {
+			if frame.Pos.Line > 0 {
+				e.Stack = append(e.Stack, frame)
+			}
+		}
+		e.Message = inner.Msg
+		if !errors.As(inner.Unwrap(), &inner) {
+			break
+		}
+	}
+	switch {
+	case ctx.Err() != nil:
+		e.cause = errors.Join(context.Cause(ctx), err)
+		e.Message = context.Cause(ctx).Error()
+	case frozenWrite.MatchString(e.Message):
+		e.Message += "; values that parallel handlers share are read-only, so keep changing state in a shared_dict() and update it with its modify()"
+	}
+	return e
+}
+
+// A Failure is the error that fail() raises.
+type Failure struct {
+	Message string
+	// Retry is false when trying again with the same input is useless.
+	Retry bool
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// An Exit asks for the process to end with a code. A builtin returns it as its error.
+type Exit struct{ Code int }
+
+func (e *Exit) Error() string { return fmt.Sprintf("exit(%d)", e.Code) }

@@ -1,0 +1,84 @@
+package runtime
+
+import (
+	"errors"
+	"sync"
+
+	"go.starlark.net/starlark"
+
+	"kite/internal/object"
+)
+
+// A gate keeps the main script and callbacks from racing. The main script holds
+// the write lock while it runs, which also guards the other fields.
+type gate struct {
+	lock   sync.RWMutex
+	serial sync.Mutex // held by the running callback while globals are writable
+
+	callbacks []starlark.Value
+	workers   int
+	closed    bool // the main script failed, so no callback may run
+}
+
+func (g *gate) enterMain() { g.lock.Lock() }
+func (g *gate) leaveMain() { g.lock.Unlock() }
+func (g *gate) close()     { g.closed = true }
+
+// share freezes what callbacks can reach if they are to run in parallel. The
+// main script calls it each time it steps aside, as it may have made new values.
+func (g *gate) share() error {
+	if g.workers > 1 {
+		return object.Freeze(g.callbacks...)
+	}
+	return nil
+}
+
+var errScriptFailed = errors.New("the script has failed")
+
+func (g *gate) admit(callback func() error) error {
+	g.lock.RLock()
+	defer g.lock.RUnlock()
+	if g.closed {
+		return errScriptFailed
+	}
+	if g.workers <= 1 {
+		g.serial.Lock()
+		defer g.serial.Unlock()
+	}
+	return callback()
+}
+
+// Block runs wait, and lets callbacks run meanwhile if the main script called.
+// wait must obey [Call.Context], and must touch no script value.
+func (c *Call) Block(wait func() error) error {
+	if !c.task.main {
+		return wait()
+	}
+	gate := &c.task.host.gate
+	if err := gate.share(); err != nil {
+		return err
+	}
+	gate.leaveMain()
+	defer gate.enterMain()
+	return wait()
+}
+
+// Await blocks the main script until a service closes done. A request to stop
+// does not cut the script off here: it goes on once the service has drained.
+// If a service or a callback has ended the run, Await returns that error.
+func (c *Call) Await(done <-chan struct{}) error {
+	host := c.Host()
+	err := c.Block(func() error {
+		host.awaiting.Store(true)
+		<-done
+		// Stay exempt after a stop, whose notice may still be on its way.
+		host.awaiting.Store(host.stopping.Err() != nil)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	host.mu.Lock()
+	defer host.mu.Unlock()
+	return host.failure
+}

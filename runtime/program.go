@@ -1,0 +1,162 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.starlark.net/resolve"
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"kite/internal/input"
+)
+
+// Dialect is the Starlark that kite speaks.
+var Dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
+
+// A Program is a compiled script with every file that it loads.
+type Program struct {
+	// Files holds the script first, then the loaded files.
+	Files []*File
+	// Dir is the absolute path of the script's folder.
+	Dir string
+	// Predeclared holds the names that the files were compiled against.
+	Predeclared starlark.StringDict
+}
+
+// A File is one compiled source file.
+type File struct {
+	// Path is the name that positions show.
+	Path string
+	Text string
+	// Syntax is the resolved tree. In it, a comparison of two values that may be
+	// containers is a call of a predeclared name that is no identifier.
+	Syntax *syntax.File
+	// Loads maps the first argument of each load statement to its file.
+	// Built-in modules are not listed.
+	Loads map[string]*File
+
+	compiled *starlark.Program
+}
+
+// Name returns the name that load can bind the whole file to: the stem of the
+// file, or the name of the folder for a main.star.
+func (f *File) Name() string {
+	path := f.Path
+	if absolute, err := filepath.Abs(path); err == nil && filepath.Base(path) == "main.star" {
+		return filepath.Base(filepath.Dir(absolute))
+	}
+	return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+}
+
+// An UnreadableError says that the script itself could not be read.
+type UnreadableError struct{ Err error }
+
+func (e *UnreadableError) Error() string { return e.Err.Error() }
+func (e *UnreadableError) Unwrap() error { return e.Err }
+
+// Load reads and compiles the script at path, or the main.star of a folder.
+func Load(path string, modules []*Module) (*Program, error) {
+	path = entryFile(path)
+	text, err := input.ReadFile(path)
+	if err != nil {
+		return nil, &UnreadableError{err}
+	}
+	return Compile(path, text, modules)
+}
+
+// Compile is [Load] for a script whose text is at hand.
+// Mistakes in the source are reported as [Problems].
+func Compile(path, text string, modules []*Module) (*Program, error) {
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	l := loader{Program: &Program{Dir: dir, Predeclared: Predeclared(modules)}}
+	l.compile(filepath.Clean(path), text)
+	if len(l.problems) > 0 {
+		return l.Program, l.problems
+	}
+	return l.Program, nil
+}
+
+func entryFile(path string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return filepath.Join(path, "main.star")
+	}
+	return path
+}
+
+type loader struct {
+	*Program
+	loading  []string
+	problems Problems
+}
+
+func (l *loader) compile(path, text string) *File {
+	file := &File{Path: path, Text: text, Loads: map[string]*File{}}
+	l.Files = append(l.Files, file)
+	tree, err := Dialect.Parse(path, text, 0)
+	if err != nil {
+		l.report(err)
+		return file
+	}
+	file.Syntax = tree
+	rewriteOperators(tree)
+	if file.compiled, err = starlark.FileProgram(tree, l.Predeclared.Has); err != nil {
+		l.report(err)
+	}
+	l.loading = append(l.loading, path)
+	defer func() { l.loading = l.loading[:len(l.loading)-1] }()
+	for _, stmt := range tree.Stmts {
+		if load, ok := stmt.(*syntax.LoadStmt); ok {
+			if err := l.follow(file, load.ModuleName()); err != nil {
+				l.problems = append(l.problems, Problem{load.Module.TokenPos, fmt.Sprintf("cannot load %s: %v", load.ModuleName(), err)})
+			}
+		}
+	}
+	return file
+}
+
+func (l *loader) follow(from *File, module string) error {
+	if _, ok := l.Predeclared[module].(*namespace); ok {
+		return nil
+	}
+	path := module
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(from.Path), module)
+	}
+	path = entryFile(path)
+	if slices.Contains(l.loading, path) {
+		return fmt.Errorf("cycle: %s -> %s", strings.Join(l.loading, " -> "), path)
+	}
+	if i := slices.IndexFunc(l.Files, func(f *File) bool { return f.Path == path }); i >= 0 {
+		from.Loads[module] = l.Files[i]
+		return nil
+	}
+	text, err := input.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	from.Loads[module] = l.compile(path, text)
+	return nil
+}
+
+func (l *loader) report(err error) {
+	var parse syntax.Error
+	var unresolved resolve.ErrorList
+	switch {
+	case errors.As(err, &parse):
+		l.problems = append(l.problems, Problem{parse.Pos, parse.Msg})
+	case errors.As(err, &unresolved):
+		for _, e := range unresolved {
+			l.problems = append(l.problems, Problem{e.Pos, e.Msg})
+		}
+	default:
+		l.problems = append(l.problems, Problem{Message: err.Error()})
+	}
+}

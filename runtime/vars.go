@@ -1,0 +1,125 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"kite/internal/input"
+)
+
+// Vars are the values that a user gives a script. Flags win over files, and
+// files over the environment. The zero value has none.
+type Vars struct {
+	given       map[string]variable
+	environment map[string]variable // by the upper-case name, without its prefix
+}
+
+// A variable keeps its spelling until the script says which type it wants.
+type variable struct {
+	text   string // a scalar as it was written; JSON for a list or a mapping
+	nested bool   // a list or a mapping in a file
+	source string
+}
+
+const flagSource = "--var"
+
+// A VarError says that a variable or a variable file is unusable.
+type VarError struct{ Err error }
+
+func (e *VarError) Error() string { return e.Err.Error() }
+func (e *VarError) Unwrap() error { return e.Err }
+
+// NewVars reads NAME=VALUE flags, YAML files (later ones win) and the
+// KITE_VAR_ and STARKITE_VAR_ entries of an environment. Errors are [*VarError].
+func NewVars(flags, files, environ []string) (*Vars, error) {
+	v := &Vars{given: map[string]variable{}, environment: map[string]variable{}}
+	for _, prefix := range []string{"STARKITE_VAR_", "KITE_VAR_"} {
+		for _, entry := range environ {
+			key, value, _ := strings.Cut(entry, "=")
+			if name, ok := strings.CutPrefix(key, prefix); ok {
+				v.environment[strings.ToUpper(name)] = variable{text: value, source: key}
+			}
+		}
+	}
+	for _, path := range files {
+		if err := v.readFile(path); err != nil {
+			return nil, &VarError{fmt.Errorf("--var-file: %w", err)}
+		}
+	}
+	for _, flag := range flags {
+		name, value, ok := strings.Cut(flag, "=")
+		if name = strings.TrimSpace(name); !ok || name == "" {
+			return nil, &VarError{fmt.Errorf("--var %q: want NAME=VALUE", flag)}
+		}
+		v.given[name] = variable{text: strings.TrimSpace(value), source: flagSource}
+	}
+	return v, nil
+}
+
+func (v *Vars) readFile(path string) error {
+	text, err := input.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	documents, err := input.Nodes(path, text)
+	if err != nil {
+		return err
+	}
+	for _, document := range documents {
+		if document.Kind != yaml.MappingNode {
+			return fmt.Errorf("%s:%d: want a mapping of names to values", path, document.Line)
+		}
+		if err := v.addMapping(path, "", document); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addMapping makes a nested mapping readable both whole and by dotted path.
+func (v *Vars) addMapping(path, prefix string, mapping *yaml.Node) error {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		name, node := prefix+pair[0].Value, pair[1]
+		value := variable{text: node.Value, nested: node.Kind != yaml.ScalarNode, source: fmt.Sprintf("%s:%d", path, node.Line)}
+		if node.ShortTag() == "!!null" {
+			delete(v.given, name)
+			continue
+		}
+		var err error
+		if value.nested {
+			value.text, err = input.JSON(node)
+		}
+		if node.Kind == yaml.MappingNode {
+			err = errors.Join(err, v.addMapping(path, name+".", node))
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		v.given[name] = value
+	}
+	return nil
+}
+
+var environmentName = strings.NewReplacer(".", "_", "-", "_")
+
+func (v *Vars) lookup(name string) (variable, bool) {
+	if value, ok := v.given[name]; ok {
+		return value, true
+	}
+	value, ok := v.environment[strings.ToUpper(environmentName.Replace(name))]
+	return value, ok
+}
+
+func (v *Vars) names() []string {
+	names := slices.Collect(maps.Keys(v.given))
+	for name := range v.environment {
+		names = append(names, strings.ToLower(name))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
