@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 
@@ -110,3 +111,8 @@ func (f *Failure) Error() string { return f.Message }
 type Exit struct{ Code int }
 
 func (e *Exit) Error() string { return fmt.Sprintf("exit(%d)", e.Code) }
+
+// A Signal is the cause with which a signal ends the context of [Host.Run].
+type Signal struct{ Signal os.Signal }
+
+func (s Signal) Error() string { return "stopped by signal: " + s.Signal.String() }

@@ -18,6 +18,8 @@ type Options struct {
 	Permissions Permission
 	Stdout      io.Writer
 	Log         *slog.Logger
+	// DryRun asks builtins to change nothing outside the process.
+	DryRun bool
 	// Intercept, if set, is called in place of every builtin's Run.
 	Intercept func(*Call) (starlark.Value, error)
 	// OnOpen, if set, is told the absolute path of each file that the script opens.
@@ -63,6 +65,9 @@ func (h *Host) Program() *Program { return h.program }
 
 // Log returns kite's own log.
 func (h *Host) Log() *slog.Logger { return h.options.Log }
+
+// DryRun reports whether builtins must change nothing outside the process.
+func (h *Host) DryRun() bool { return h.options.DryRun }
 
 // Print writes text to the script's output in one piece.
 func (h *Host) Print(text string) {

@@ -1,0 +1,33 @@
+package starlib
+
+import (
+	"crypto/rand"
+	"math/big"
+
+	"go.starlark.net/starlark"
+
+	"kite/runtime"
+)
+
+var randomModule = &runtime.Module{
+	Name: "random",
+	Doc:  "Random text that is fit for passwords.",
+	Builtins: []*runtime.Builtin{{
+		Name: "token", Doc: "Returns `n` letters and digits from the system's secure generator.",
+		Params: []runtime.Param{runtime.IntRange(1, 1<<16).Default("n", starlark.MakeInt(32))},
+		Run:    randomToken,
+	}},
+}
+
+func randomToken(c *runtime.Call) (starlark.Value, error) {
+	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+	token := make([]byte, c.Int("n"))
+	for i := range token {
+		pick, err := rand.Int(rand.Reader, big.NewInt(int64(len(alphabet))))
+		if err != nil {
+			return nil, err
+		}
+		token[i] = alphabet[pick.Int64()]
+	}
+	return starlark.String(token), nil
+}
