@@ -31,7 +31,7 @@ this cluster while it is up. Your own kubeconfig is never read or changed.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newClusterUpCommand(), newClusterDownCommand(), newClusterStatusCommand(), newClusterServeCommand())
+	cmd.AddCommand(newClusterUpCommand(), newClusterDownCommand(), newClusterStatusCommand(), newClusterFetchCommand(), newClusterServeCommand())
 	return cmd
 }
 
@@ -109,6 +109,24 @@ func newClusterStatusCommand() *cobra.Command {
 				return fmt.Errorf("the local cluster is running but not ready: %w; its logs are in %s", err, access.Dir)
 			}
 			return printClusterAccess(cmd.OutOrStdout(), access)
+		}),
+	}
+}
+
+func newClusterFetchCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "fetch",
+		Short: "Get the local cluster's programs ahead of their first use, and print their paths",
+		Example: `  kite cluster fetch
+  KITE_KUBERNETES=1.37 kite cluster fetch`,
+		Args: cobra.NoArgs,
+		RunE: onSharedCluster(func(cmd *cobra.Command, _ localcluster.Shared) error {
+			found, err := localcluster.FindBinaries(cmd.Context(), cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n%s\n%s\n%s\n", found.Etcd, found.APIServer, found.ControllerManager, found.Kubectl)
+			return err
 		}),
 	}
 }

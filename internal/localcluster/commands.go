@@ -42,13 +42,16 @@ func apiServerCommand(binary string, port, etcdPort int, audit bool) []string {
 const (
 	auditLogFile    = "audit.log"
 	auditPolicyFile = "audit-policy.yaml"
-	// A request is logged when it completes; a watch also when it starts.
+	// A request is logged when it completes; a watch also when it starts. A delete
+	// is logged with its body, since that is where it asks for a dry run.
 	auditPolicy = `apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [RequestReceived]
 rules:
 - level: None
   users: ["system:apiserver", "` + controllerManagerUser + `", "` + simulatorUser + `"]
+- level: Request
+  verbs: [delete, deletecollection]
 - level: Metadata
 `
 )

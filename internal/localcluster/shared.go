@@ -62,6 +62,7 @@ func JoinOrStart(ctx context.Context, options Options) (kubeconfig string, stop 
 	}
 	access, err := shared.Join(ctx)
 	if err == nil {
+		report(options.Progress, "Using the local cluster that is running at %s", access.Server)
 		return access.Kubeconfig, func() error { return nil }, nil
 	}
 	if !errors.Is(err, ErrNotRunning) {
@@ -71,6 +72,11 @@ func JoinOrStart(ctx context.Context, options Options) (kubeconfig string, stop 
 	if err != nil {
 		return "", nil, err
 	}
+	context.AfterFunc(cluster.life, func() {
+		if cause := context.Cause(cluster.life); !errors.Is(cause, errStopped) {
+			report(options.Progress, "The local cluster has failed: %v", cause)
+		}
+	})
 	return cluster.Kubeconfig, cluster.Stop, nil
 }
 

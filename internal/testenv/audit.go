@@ -23,8 +23,7 @@ type Request struct {
 	// Resource is the plural; it is "" for discovery and other paths that name none.
 	Group, Resource, Subresource string
 	Namespace, Name              string
-	// DryRun is read from the query. It misses a delete that asks for one in its body, as client-go does.
-	DryRun bool
+	DryRun                       bool
 	// URI is the path with its query.
 	URI string
 	// Code is the reply's status. It is 0 in a proxy's hook.
@@ -144,7 +143,7 @@ func auditedRequest(event Object) Request {
 	_, rawQuery, _ := strings.Cut(event.Str("requestURI"), "?")
 	query, _ := url.ParseQuery(rawQuery)
 	return Request{
-		Verb: event.Str("verb"), URI: event.Str("requestURI"), DryRun: query.Has("dryRun"),
+		Verb: event.Str("verb"), URI: event.Str("requestURI"), DryRun: query.Has("dryRun") || event.Has("requestObject.dryRun"),
 		Group: event.Str("objectRef.apiGroup"), Resource: event.Str("objectRef.resource"), Subresource: event.Str("objectRef.subresource"),
 		Namespace: event.Str("objectRef.namespace"), Name: event.Str("objectRef.name"),
 		Code: event.Int("responseStatus.code"), Time: event.Get("requestReceivedTimestamp").Time(),

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tidwall/gjson"
 	"k8s.io/client-go/rest"
 )
 
@@ -78,6 +79,9 @@ func (p *Proxy) SetHook(hook func(*Exchange)) { p.hook.Store(&hook) }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	x := &Exchange{Request: parseRequest(r), HTTP: r, writer: w, upstream: p.upstream}
+	if r.Method == http.MethodDelete && gjson.Get(x.Body(), "dryRun").Exists() {
+		x.DryRun = true
+	}
 	if hook := p.hook.Load(); hook != nil && *hook != nil {
 		(*hook)(x)
 	}

@@ -86,6 +86,7 @@ func TestRequestsAreThoseOfOneIdentity(t *testing.T) {
 	must(t, set(t.Context(), configMaps(env, env.NewIdentity()), "other"))
 	must(t, set(t.Context(), client, "1"))
 	must(t, set(t.Context(), client, "2", metav1.DryRunAll))
+	must(t, client.Delete(t.Context(), "a", metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}}))
 	_, _ = client.Get(t.Context(), "absent", metav1.GetOptions{})
 	events, err := client.Watch(t.Context(), metav1.ListOptions{})
 	must(t, err)
@@ -96,7 +97,7 @@ func TestRequestsAreThoseOfOneIdentity(t *testing.T) {
 		got = append(got, fmt.Sprintln(r.Verb, r.Name, r.Code, r.DryRun, r.Namespace == env.Namespace))
 	}
 	must(t, testenv.Equal("requests", strings.Join(got, ""),
-		"patch a 200 false true\npatch a 200 true true\nget absent 404 false true\nwatch  200 false true\n"))
+		"patch a 200 false true\npatch a 200 true true\ndelete a 200 true true\nget absent 404 false true\nwatch  200 false true\n"))
 	must(t, testenv.Equal("writes", len(id.Requests().Writes()), 1))
 }
 
@@ -187,4 +188,21 @@ func TestStalledConnectionsCarryNothing(t *testing.T) {
 		t.Error("the request did not hang")
 	}
 	must(t, testenv.Equal("the value", env.Get("cm", "a").Str("data.k"), "before"))
+}
+
+func TestPrivateClusterRestarts(t *testing.T) {
+	t.Parallel()
+	env := testenv.NewPrivate(t, testenv.APIServerOnly)
+	env.Apply(configMap)
+	id := env.NewIdentity()
+	client := configMaps(env.Env, id)
+	must(t, set(t.Context(), client, "before"))
+	testenv.Eventually(t, func() error { return testenv.Equal("writes", len(id.Requests().Writes()), 1) })
+	env.StopAPIServer()
+	if set(t.Context(), client, "down") == nil {
+		t.Error("the stopped server took a write")
+	}
+	env.StartAPIServer()
+	must(t, set(t.Context(), client, "after"))
+	must(t, testenv.Equal("writes", len(id.Requests().Writes()), 2))
 }
