@@ -78,11 +78,10 @@ func goBuild(ctx context.Context, work string, progress io.Writer, module, outpu
 }
 
 func condaInstall(ctx context.Context, work string, progress io.Writer) error {
-	prefix := filepath.Join(work, "env")
+	root, prefix := filepath.Join(work, "root"), filepath.Join(work, "env")
 	install := exec.CommandContext(ctx, "micromamba", "create", "--yes", "--quiet", "--always-copy",
-		"--root-prefix", filepath.Join(work, "root"), "--prefix", prefix, "--override-channels", "--channel", "conda-forge",
+		"--root-prefix", root, "--prefix", prefix, "--override-channels", "--channel", "conda-forge",
 		"kubernetes-server="+condaKubernetesVersion, "kubernetes-client="+condaKubernetesVersion)
-	install.Env = append(os.Environ(), "MAMBA_REGISTER_ENVS=false")
 	if err := runTool(install, work, progress); err != nil {
 		return err
 	}
@@ -91,7 +90,9 @@ func condaInstall(ctx context.Context, work string, progress io.Writer) error {
 			return err
 		}
 	}
-	return nil
+	// Unlike deleting the folder, this also takes it off the user's list of environments.
+	remove := exec.CommandContext(ctx, "micromamba", "env", "remove", "--yes", "--quiet", "--root-prefix", root, "--prefix", prefix)
+	return runTool(remove, work, progress)
 }
 
 // runTool runs a slow command in work, with a sign of life now and then. Its output is shown only if it fails.
