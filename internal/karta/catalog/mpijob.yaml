@@ -1,0 +1,74 @@
+# Created stays true for life, so Initializing matches beside every later status. The launcher runs as a Job.
+# Workers default to none.
+apiVersion: run.ai/v1alpha1
+kind: Karta
+metadata:
+  name: kubeflow-org-mpijob-v2beta1
+  annotations: {karta/resource: mpijobs}
+spec:
+  structureDefinition:
+    rootComponent:
+      name: mpijob
+      kind: {group: kubeflow.org, version: v2beta1, kind: MPIJob}
+      suspendDefinition:
+        suspendActions: [{path: .spec.runPolicy.suspend, value: "true"}]
+        resumeActions: [{path: .spec.runPolicy.suspend, value: "false"}]
+      statusDefinition:
+        conditionsDefinition: {path: .status.conditions}
+        statusMappings:
+          initializing:
+          - byConditions: [{type: Created, status: "True"}]
+          running:
+          - byConditions: [{type: Running, status: "True"}]
+          degraded:
+          - byConditions: [{type: Restarting, status: "True"}]
+          suspending:
+          - byConditions: [{type: Running, status: "True"}]
+            byExpression:
+              expression: .spec.runPolicy.suspend == true
+              expectedResult: "true"
+          suspended:
+          - byConditions: [{type: Suspended, status: "True"}]
+          resuming:
+          - byConditions: [{type: Suspended, status: "True"}]
+            byExpression:
+              expression: .spec.runPolicy.suspend != true
+              expectedResult: "true"
+          completed:
+          - byConditions: [{type: Succeeded, status: "True"}]
+          failed:
+          - byConditions: [{type: Failed, status: "True"}]
+    childComponents:
+    - name: launcher
+      kind: {group: batch, version: v1, kind: Job}
+      ownerRef: mpijob
+      specDefinition:
+        podTemplateSpecPath: .spec.mpiReplicaSpecs.Launcher.template
+      scaleDefinition:
+        replicasPath: .spec.mpiReplicaSpecs.Launcher.replicas // 1
+      podSelector:
+        componentTypeSelector:
+          keyPath: .metadata.labels["training.kubeflow.org/job-role"]
+          value: launcher
+    - name: worker
+      kind: {group: "", version: v1, kind: Pod}
+      ownerRef: mpijob
+      specDefinition:
+        podTemplateSpecPath: .spec.mpiReplicaSpecs.Worker.template
+      scaleDefinition:
+        replicasPath: .spec.mpiReplicaSpecs.Worker.replicas // 0
+      podSelector:
+        componentTypeSelector:
+          keyPath: .metadata.labels["training.kubeflow.org/job-role"]
+          value: worker
+  optimizationInstructions:
+    gangScheduling:
+      podGroups:
+      - name: job
+        members:
+        - componentName: launcher
+          groupByKeyPaths:
+          - .metadata.labels["training.kubeflow.org/job-name"]
+        - componentName: worker
+          groupByKeyPaths:
+          - .metadata.labels["training.kubeflow.org/job-name"]

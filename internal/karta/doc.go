@@ -1,0 +1,16 @@
+// Package karta inspects and changes any Kubernetes workload through a Karta
+// definition: jq expressions that say where a kind keeps its pod templates,
+// replica counts, status and suspend switch. It knows no workload kind and no
+// cluster. Objects arrive and leave as JSON text.
+//
+// A Definition comes from Parse, ParseFile, the built-in Catalog, or a Registry
+// that lays a cluster's definitions over the catalog. NewWorkload pairs one with
+// an object, and the Workload then offers:
+//
+//   - reading: Status, Components, Templates, Totals, Locate
+//   - editing in memory: Apply, Suspend, Resume
+//   - the outcome: Object, Patch, Save
+//
+// Definitions and registries are safe for concurrent use; a Workload is not.
+// Every method that runs jq takes a context and keeps to the limits of package jq.
+package karta

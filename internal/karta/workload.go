@@ -1,0 +1,57 @@
+package karta
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kite/internal/karta/jsontree"
+)
+
+// Workload is one object seen through its definition, with the edits made so
+// far. Every read reflects those edits. An edit that fails changes nothing.
+type Workload struct {
+	definition *Definition
+	saved      jsontree.Value // as the cluster last had it
+	object     jsontree.Value // saved plus the edits
+	components []*Component   // of object; nil until read
+}
+
+// NewWorkload pairs an object with a definition of its exact group, version and
+// kind. It runs no expression yet.
+func NewWorkload(definition *Definition, json string) (*Workload, error) {
+	object, err := jsontree.DecodeMap(json)
+	if err != nil {
+		return nil, fmt.Errorf("workload: %w", err)
+	}
+	kind := schema.FromAPIVersionAndKind(jsontree.Text(object, "apiVersion"), jsontree.Text(object, "kind"))
+	if kind != definition.Kind {
+		return nil, fmt.Errorf("definition %q describes %s, not %s", definition.Name, FormatKind(definition.Kind), FormatKind(kind))
+	}
+	return &Workload{definition: definition, saved: object, object: object}, nil
+}
+
+// KindOf returns the type of an object, for Registry.Lookup.
+func KindOf(json string) (schema.GroupVersionKind, error) {
+	kind := schema.FromAPIVersionAndKind(gjson.Get(json, "apiVersion").Str, gjson.Get(json, "kind").Str)
+	if kind.Version == "" || kind.Kind == "" {
+		return kind, errors.New("the object needs a valid apiVersion and a kind")
+	}
+	return kind, nil
+}
+
+// Definition returns the definition that the workload is read through.
+func (w *Workload) Definition() *Definition { return w.definition }
+
+// Name returns metadata.name.
+func (w *Workload) Name() string { return jsontree.Text(w.object, "metadata", "name") }
+
+// Namespace returns metadata.namespace.
+func (w *Workload) Namespace() string { return jsontree.Text(w.object, "metadata", "namespace") }
+
+// Object returns the object with all edits, as compact JSON with sorted keys.
+func (w *Workload) Object() string { return jsontree.Encode(w.object) }
+
+func (w *Workload) setObject(object jsontree.Value) { w.object, w.components = object, nil }
