@@ -3,21 +3,17 @@ package karta
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"kite/internal/input"
 	"kite/internal/karta/jsontree"
+	"kite/internal/testenv"
 )
 
 func compatFiles(t *testing.T, pattern string) []string {
-	dir := os.Getenv("KITE_COMPAT_DIR")
-	if dir == "" {
-		t.Skip("KITE_COMPAT_DIR is not set")
-	}
-	return must(filepath.Glob(filepath.Join(dir, "karta", pattern)))
+	return must(filepath.Glob(filepath.Join(testenv.CompatDir(t), "karta", pattern)))
 }
 
 // bothRegistries returns the public definitions and the catalog.

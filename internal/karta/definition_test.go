@@ -19,7 +19,7 @@ func TestEveryFaultIsReportedWithItsField(t *testing.T) {
 	want := []string{
 		"rootComponent.ownerRef: the root component has no owner",
 		"rootComponent.scaleDefinition.replicasPath: must be a string",
-		"rootComponent.scaleDefinition.replicaPath: unknown field; known here: maxReplicasPath, minReplicasPath, replicasPath",
+		"rootComponent.scaleDefinition.replicaPath: unknown field (did you mean replicasPath?)",
 		"minReplicasPath: invalid jq: function not defined: nosuch/0",
 		`maxReplicasPath: "=" is forbidden`,
 		"podSpecPath: cannot be combined with podTemplateSpecPath",

@@ -3,12 +3,12 @@ package karta
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/itchyny/gojq"
 
 	"kite/internal/karta/jq"
 	"kite/internal/karta/jsontree"
+	"kite/internal/spell"
 )
 
 // reading collects the faults found while a definition is read.
@@ -42,8 +42,7 @@ func (r *reading) reportUnknownFields() {
 	for _, s := range r.sections {
 		for _, key := range jsontree.Keys(s.fields) {
 			if !slices.Contains(s.known, key) {
-				slices.Sort(s.known)
-				r.fault(s.path.Join(key), "unknown field; known here: %s", strings.Join(slices.Compact(s.known), ", "))
+				r.fault(s.path.Join(key), "unknown field%s", spell.Hint(key, s.known))
 			}
 		}
 	}

@@ -59,10 +59,22 @@ func (s *instanceSet) values(ctx context.Context, e *expression) ([]jsontree.Val
 func (s *instanceSet) paths(ctx context.Context, e *expression) ([]jsontree.Path, error) {
 	return perInstance(ctx, s, e, func(v view) ([]jsontree.Path, error) {
 		paths, err := e.paths(ctx, v.object)
+		if s.idPath == nil || s.idPath.Collection == nil {
+			return paths, err
+		}
+		depth, seen := len(s.idPath.Collection), map[jsontree.Value]bool{}
 		for _, path := range paths {
-			if v.step != nil && len(path) > len(s.idPath.Collection) && path.HasPrefix(s.idPath.Collection) {
-				path[len(s.idPath.Collection)] = v.step
+			if len(path) <= depth || !path.HasPrefix(s.idPath.Collection) {
+				continue
 			}
+			if v.step != nil {
+				path[depth] = v.step
+			}
+			// Two results of one instance can make up for another's none, and the counts still agree.
+			if seen[path[depth]] && s.makeViews(ctx) {
+				return nil, e.errorf("gives several results for %s", path[:depth+1])
+			}
+			seen[path[depth]] = true
 		}
 		return paths, err
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -41,6 +42,7 @@ func TestComponentErrorsStayWithTheComponent(t *testing.T) {
 		{listed, `{jobs: [{}]}`, "expected an instance id, found null"},
 		{listed, `{jobs: [{name: a, template: 3}]}`, "podTemplateSpecPath: expected a JSON object, found 3"},
 		{listed + `scaleDefinition: {replicasPath: ".spec.sizes[]"}`, `{jobs: [{name: a}, {name: b}], sizes: [4]}`, "gives 1 results for 2 instances"},
+		{strings.Replace(listed, ".template", ".all[]", 1), `{jobs: [{name: a, all: [{}, {}]}, {name: b}]}`, "gives several results for spec.jobs[0]"},
 		{`scaleDefinition: {replicasPath: .spec.size}`, `{size: 1.5}`, "expected a whole number"},
 		{`scaleDefinition: {replicasPath: .spec.size}`, `{size: -1}`, "expected a whole number"},
 		{`scaleDefinition: {replicasPath: "until(false; .)"}`, `{}`, `definition "things": spec.structureDefinition.childComponents[0].scaleDefinition.replicasPath: `},
