@@ -1,0 +1,218 @@
+package kube
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	toolscache "k8s.io/client-go/tools/cache"
+)
+
+// A Cache is a running informer for one query, shared by all who watch it.
+type Cache struct {
+	client   *Client
+	query    Query
+	selector labels.Selector
+	informer toolscache.SharedIndexInformer
+	stop     context.CancelFunc
+	users    int // guarded by client.mu
+
+	indexOwners sync.Once
+	problem     atomic.Pointer[Error]
+	failed      chan struct{} // closed at the first problem
+	failOnce    sync.Once
+	recent      recentWrites
+}
+
+// Watch returns the cache for a query, starting it if need be.
+// Each call needs a [Cache.Release].
+func (c *Client) Watch(q Query) (*Cache, error) {
+	selector, err := labels.Parse(q.Labels)
+	if err != nil {
+		return nil, err
+	}
+	q.Namespace, q.Labels = q.Resource.Key(q.Namespace, "").Namespace, selector.String()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, cache := range c.caches {
+		if cache.query.String() == q.String() {
+			cache.users++
+			return cache, nil
+		}
+	}
+	cache := &Cache{client: c, query: q, selector: selector, users: 1, failed: make(chan struct{})}
+	source := &toolscache.ListWatch{ListWithContextFunc: cache.listAll, WatchFuncWithContext: cache.watch}
+	cache.informer = toolscache.NewSharedIndexInformerWithOptions(source, new(Object), toolscache.SharedIndexInformerOptions{
+		ObjectDescription: q.Resource.String(),
+		Indexers: toolscache.Indexers{toolscache.NamespaceIndex: func(obj any) ([]string, error) {
+			return []string{obj.(*Object).Namespace}, nil
+		}},
+	})
+	// Problems are kept for those who use the cache to report.
+	_ = cache.informer.SetWatchErrorHandlerWithContext(func(context.Context, *toolscache.Reflector, error) {})
+	ctx, stop := context.WithCancel(context.Background())
+	cache.stop = stop
+	cache.Subscribe(cache.caughtUp)
+	go cache.informer.RunWithContext(ctx)
+	c.caches = append(slices.Clip(c.caches), cache)
+	return cache, nil
+}
+
+// String identifies the query.
+func (q Query) String() string {
+	return q.Resource.prefix() + "/" + q.Resource.Plural + "?" + q.Namespace + "?" + q.Labels + "?" + q.Fields
+}
+
+// Release stops the cache once nobody uses it.
+func (c *Cache) Release() {
+	c.client.mu.Lock()
+	defer c.client.mu.Unlock()
+	if c.users--; c.users == 0 {
+		c.stop()
+		c.client.caches = slices.DeleteFunc(slices.Clone(c.client.caches), func(other *Cache) bool { return other == c })
+	}
+}
+
+// cachesOf returns the caches of a resource, at any version, that span a namespace.
+func (c *Client) cachesOf(res *Resource, namespace string) (found []*Cache) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	for _, cache := range c.caches {
+		if cache.query.Resource.Is(res.Group, res.Plural) && cache.Spans(namespace) {
+			found = append(found, cache)
+		}
+	}
+	return found
+}
+
+// Query returns what the cache holds.
+func (c *Cache) Query() Query { return c.query }
+
+// Spans reports whether the cache includes a namespace.
+func (c *Cache) Spans(namespace string) bool {
+	return c.query.Namespace == "" || c.query.Namespace == namespace
+}
+
+// serves reports whether reads of res can rely on the cache now.
+func (c *Cache) serves(res *Resource) bool {
+	return c.query.Resource.Version == res.Version && c.Synced() && c.Problem() == nil
+}
+
+// listAll ignores the informer's options: it always reads the latest state, which
+// includes this process's writes, and does its own paging.
+func (c *Cache) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	objects, resourceVersion, err := c.client.list(ctx, c.query, "application/json")
+	if err != nil {
+		c.report(err)
+		return nil, err
+	}
+	list := &metainternal.List{ListMeta: metav1.ListMeta{ResourceVersion: resourceVersion}, Items: make([]runtime.Object, len(objects))}
+	for i, obj := range objects {
+		list.Items[i] = obj
+	}
+	return list, nil
+}
+
+func (c *Cache) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	stream, err := c.client.Stream(ctx, c.query, options)
+	// A server that cannot stream its initial list is asked for a plain one next.
+	if !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) {
+		c.report(err)
+	}
+	return stream, err
+}
+
+func (c *Cache) report(err error) {
+	problem, _ := err.(*Error)
+	c.problem.Store(problem)
+	if problem != nil {
+		c.failOnce.Do(func() { close(c.failed) })
+	}
+}
+
+// Problem returns why the cache is not following the server, or nil if it is.
+// The cache keeps trying whatever the cause.
+func (c *Cache) Problem() error {
+	if problem := c.problem.Load(); problem != nil {
+		return problem
+	}
+	return nil
+}
+
+// Synced reports whether the first list has arrived.
+func (c *Cache) Synced() bool { return c.informer.HasSynced() }
+
+// WaitSynced waits for the first list, or returns the problem that holds it up.
+func (c *Cache) WaitSynced(ctx context.Context) error {
+	synced := c.informer.HasSyncedChecker().Done()
+	for failed := c.failed; !c.Synced(); failed = nil {
+		select {
+		case <-synced:
+		case <-failed:
+			if problem := c.Problem(); problem != nil && !c.Synced() {
+				return problem
+			}
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+// A Change is one event of a cache.
+type Change struct {
+	// Old is nil for an addition. New is nil when the object was deleted or no
+	// longer matches; Old is then its last known version.
+	Old, New *Object
+	// Initial marks the objects that were there when the subscription began.
+	Initial bool
+}
+
+// A Subscription delivers a cache's changes in order, on a goroutine of its own.
+type Subscription struct {
+	cache        *Cache
+	registration toolscache.ResourceEventHandlerRegistration
+}
+
+// Subscribe calls notify for each object in the cache and each later change.
+func (c *Cache) Subscribe(notify func(Change)) Subscription {
+	// This fails only for a stopped cache, which has nothing to deliver.
+	registration, _ := c.informer.AddEventHandler(toolscache.ResourceEventHandlerDetailedFuncs{
+		AddFunc:    func(obj any, initial bool) { notify(Change{New: obj.(*Object), Initial: initial}) },
+		UpdateFunc: func(old, obj any) { notify(Change{Old: old.(*Object), New: obj.(*Object)}) },
+		DeleteFunc: func(obj any) {
+			if missed, ok := obj.(toolscache.DeletedFinalStateUnknown); ok {
+				obj = missed.Obj
+			}
+			if last, ok := obj.(*Object); ok {
+				notify(Change{Old: last})
+			}
+		},
+	})
+	return Subscription{c, registration}
+}
+
+// Synced reports whether all initial objects have been delivered.
+func (s Subscription) Synced() bool { return s.registration != nil && s.registration.HasSynced() }
+
+// WhenSynced returns a channel that is closed once Synced is true.
+func (s Subscription) WhenSynced() <-chan struct{} {
+	if s.registration == nil {
+		return nil
+	}
+	return s.registration.HasSyncedChecker().Done()
+}
+
+// Cancel ends the subscription.
+func (s Subscription) Cancel() {
+	if s.registration != nil {
+		_ = s.cache.informer.RemoveEventHandler(s.registration)
+	}
+}

@@ -1,0 +1,152 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/utils/lru"
+)
+
+// Options say which cluster to use, and how. The zero value is kubectl's default
+// cluster or, in a Pod, its service account.
+type Options struct {
+	Kubeconfig, Context, Namespace string
+	// Server and TLSServerName override those of the kubeconfig.
+	Server, TLSServerName string
+	// QPS and Burst set a client-side rate limit. There is none by default.
+	QPS   float32
+	Burst int
+	// DryRun turns every write into a server-side dry run.
+	DryRun    bool
+	UserAgent string
+	Log       *slog.Logger
+}
+
+// A Client talks to one cluster. It is safe for concurrent use.
+type Client struct {
+	// Namespace is the one asked for, else that of the context or the Pod.
+	Namespace string
+	// Context is the name of the kubeconfig context, if there is one.
+	Context string
+
+	options   Options
+	config    *rest.Config
+	rest      *rest.RESTClient
+	directory directory
+	schemas   schemas
+
+	mu     sync.RWMutex
+	caches []*Cache
+}
+
+const noCluster = "pass --kubeconfig or --context, or try the script on a throwaway cluster with --local"
+
+// Connect loads the configuration and reads the server's catalog.
+func Connect(ctx context.Context, options Options) (*Client, error) {
+	if options.Log == nil {
+		options.Log = slog.New(slog.DiscardHandler)
+	}
+	c := &Client{options: options}
+	if err := c.configure(); clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("found no kubeconfig ($KUBECONFIG, ~/.kube/config) and no in-cluster credentials; " + noCluster)
+	} else if err != nil {
+		return nil, fmt.Errorf("kubeconfig: %w; %s", err, noCluster)
+	}
+	if err := c.Rediscover(ctx); err != nil {
+		return nil, fmt.Errorf("cannot use the API server at %s: %w; %s", c.config.Host, err, noCluster)
+	}
+	return c, nil
+}
+
+func (c *Client) configure() (err error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = c.options.Kubeconfig, nil, false
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: c.options.Context}
+	overrides.Context.Namespace = c.options.Namespace
+	overrides.ClusterInfo.Server, overrides.ClusterInfo.TLSServerName = c.options.Server, c.options.TLSServerName
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+	if c.config, err = loader.ClientConfig(); err != nil {
+		return err
+	}
+	if c.Namespace, _, err = loader.Namespace(); err != nil {
+		return err
+	}
+	if raw, err := loader.RawConfig(); err == nil {
+		c.Context = raw.CurrentContext
+	}
+	if c.options.Context != "" {
+		c.Context = c.options.Context
+	}
+
+	c.config.UserAgent, c.config.QPS = c.options.UserAgent, -1
+	c.config.WarningHandlerWithContext = &warnings{log: c.options.Log, seen: lru.New(256)}
+	httpClient, err := rest.HTTPClientFor(c.config)
+	if err != nil {
+		return err
+	}
+	c.directory.turn, c.directory.pace = make(chan struct{}, 1), rate.NewLimiter(rate.Every(200*time.Millisecond), 3)
+	c.directory.current.Store(new(snapshot))
+	if c.directory.server, err = discovery.NewDiscoveryClientForConfigAndClient(c.config, httpClient); err != nil {
+		return err
+	}
+	limited := rest.CopyConfig(c.config)
+	limited.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+	if c.options.QPS > 0 {
+		limited.QPS, limited.Burst = c.options.QPS, c.options.Burst
+		if limited.Burst <= 0 {
+			limited.Burst = max(1, int(limited.QPS))
+		}
+	}
+	c.rest, err = rest.UnversionedRESTClientForConfigAndClient(limited, httpClient)
+	return err
+}
+
+// Options returns what the client was made with.
+func (c *Client) Options() Options { return c.options }
+
+// Config returns a copy of the connection settings, with no rate limit.
+func (c *Client) Config() *rest.Config { return rest.CopyConfig(c.config) }
+
+// Close stops all caches.
+func (c *Client) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, cache := range c.caches {
+		cache.stop()
+	}
+	c.caches = nil
+}
+
+// request starts a request on a resource, or on one object if key has a name.
+func (c *Client) request(method string, res *Resource, key Key, subresource string) *rest.Request {
+	r := c.rest.Verb(method).AbsPath(res.prefix()).NamespaceIfScoped(key.Namespace, key.Namespace != "").Resource(res.Plural)
+	if key.Name != "" {
+		r = r.Name(key.Name)
+	}
+	if subresource != "" {
+		r = r.SubResource(subresource)
+	}
+	return r
+}
+
+// warnings logs each of the server's warnings once.
+type warnings struct {
+	log  *slog.Logger
+	seen *lru.Cache
+}
+
+func (w *warnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
+	if _, seen := w.seen.Get(text); !seen {
+		w.seen.Add(text, struct{}{})
+		w.log.Warn("the API server warns: " + text)
+	}
+}

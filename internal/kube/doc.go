@@ -1,0 +1,7 @@
+// Package kube is kite's Kubernetes client: discovery, reads, writes and caches,
+// all on compact JSON text. It imports no Starlark.
+//
+// Every write passes [Client.Write], which owns dry runs, asks the context's
+// [Supervisor] for clearance, and tells the caches about the result. So a read
+// from a [Cache] is never older than this process's last write.
+package kube

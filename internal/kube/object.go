@@ -1,0 +1,219 @@
+package kube
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+)
+
+// ControllerLabel marks the children that a kite controller applied; its value
+// is the controller's name.
+const ControllerLabel = "kite/controller"
+
+// ParentAnnotation names the parent of a child, as plural.group/namespace/name.
+const ParentAnnotation = "kite/parent"
+
+// A Key names an object within its resource.
+type Key struct{ Namespace, Name string }
+
+// String returns "namespace/name", or the name alone.
+func (k Key) String() string {
+	if k.Namespace == "" {
+		return k.Name
+	}
+	return k.Namespace + "/" + k.Name
+}
+
+func (k Key) compare(other Key) int {
+	return cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name))
+}
+
+// An Object is one immutable version of an API object. Its strings are all
+// slices of JSON, so whatever outlives the object should be cloned.
+type Object struct {
+	// JSON is the server's text, without metadata.managedFields.
+	JSON string
+	Key
+	UID, ResourceVersion string
+	Generation           int64
+	// Deleting is set once the object has a deletionTimestamp.
+	Deleting bool
+	// Consecutive says that a watch delivered this version as a single
+	// modification of the one before it.
+	Consecutive bool
+	// Applied holds, for a child only, the set of fields that its controller's
+	// last apply still owns, in FieldsV1 form.
+	Applied string
+
+	metadata string
+}
+
+// Parse wraps the compact JSON text of an object. It does not keep text.
+func Parse(text string) *Object { return parse(text, nil) }
+
+// parse also adds the apiVersion and kind of res, which list items lack.
+func parse(text string, res *Resource) *Object {
+	text = strings.TrimSpace(text)
+	metadata := gjson.Get(text, "metadata")
+	managed := gjson.Get(metadata.Raw, "managedFields")
+	var head string
+	if res != nil && !gjson.Get(text, "kind").Exists() {
+		head, text = `{"kind":`+Quote(res.Kind)+`,"apiVersion":`+Quote(res.APIVersion())+`,`, text[1:]
+		metadata.Index--
+	}
+	from, to := len(text), len(text)
+	if managed.Exists() {
+		from, to = memberSpan(text, metadata.Index+managed.Index, len(managed.Raw))
+	}
+	var compact strings.Builder
+	compact.Grow(len(head) + len(text) - (to - from))
+	compact.WriteString(head)
+	compact.WriteString(text[:from])
+	compact.WriteString(text[to:])
+
+	o := &Object{JSON: compact.String()}
+	if metadata.Exists() {
+		start := len(head) + metadata.Index
+		o.metadata = o.JSON[start : start+len(metadata.Raw)-(to-from)]
+	}
+	isChild := false
+	gjson.Parse(o.metadata).ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "name":
+			o.Name = value.Str
+		case "namespace":
+			o.Namespace = value.Str
+		case "uid":
+			o.UID = value.Str
+		case "resourceVersion":
+			o.ResourceVersion = value.Str
+		case "generation":
+			o.Generation = value.Int()
+		case "deletionTimestamp":
+			o.Deleting = value.Type == gjson.String
+		case "labels":
+			isChild = Member(value, ControllerLabel).Exists()
+		}
+		return true
+	})
+	if isChild {
+		o.Applied = strings.Clone(appliedFields(managed))
+	}
+	return o
+}
+
+// memberSpan returns the extent of the managedFields member whose value starts
+// at the given offset, with the comma that has to go with it.
+func memberSpan(text string, valueStart, valueLength int) (from, to int) {
+	from, to = strings.LastIndex(text[:valueStart], `"managedFields"`), valueStart+valueLength
+	const space = " \t\r\n"
+	if before := strings.TrimRight(text[:from], space); strings.HasSuffix(before, ",") {
+		return len(before) - 1, to
+	}
+	if after := strings.TrimLeft(text[to:], space); strings.HasPrefix(after, ",") {
+		return from, len(text) - len(after) + 1
+	}
+	return from, to
+}
+
+// appliedFields returns the fields of the apply that set the controller label.
+// After a change of field manager there are two such; the later one counts.
+func appliedFields(managed gjson.Result) (fields string) {
+	var latest string
+	managed.ForEach(func(_, entry gjson.Result) bool {
+		if entry.Get("operation").Str != "Apply" {
+			return true
+		}
+		set, at := entry.Get("fieldsV1"), entry.Get("time").Str
+		if at >= latest && Member(set.Get("f:metadata.f:labels"), "f:"+ControllerLabel).Exists() {
+			fields, latest = set.Raw, at
+		}
+		return true
+	})
+	return fields
+}
+
+// Get returns the value at a gjson path, such as "status.phase".
+func (o *Object) Get(path string) gjson.Result { return gjson.Get(o.JSON, path) }
+
+// Meta returns a field of metadata.
+func (o *Object) Meta(field string) gjson.Result { return gjson.Get(o.metadata, field) }
+
+// Label returns the value of a label, or "".
+func (o *Object) Label(key string) string { return Member(o.Meta("labels"), key).Str }
+
+// Annotation returns the value of an annotation, or "".
+func (o *Object) Annotation(key string) string { return Member(o.Meta("annotations"), key).Str }
+
+// Finalizers returns metadata.finalizers.
+func (o *Object) Finalizers() []string {
+	var names []string
+	for _, name := range o.Meta("finalizers").Array() {
+		names = append(names, name.Str)
+	}
+	return names
+}
+
+// Controller returns the owner reference that is marked as the controller, if any.
+func (o *Object) Controller() gjson.Result { return o.Meta("ownerReferences.#(controller==true)") }
+
+// Matches reports whether the object's labels satisfy the selector.
+func (o *Object) Matches(selector labels.Selector) bool {
+	return selector.Empty() || selector.Matches(labelSet(o.Meta("labels")))
+}
+
+type labelSet gjson.Result
+
+func (l labelSet) Has(key string) bool   { return Member(gjson.Result(l), key).Exists() }
+func (l labelSet) Get(key string) string { return Member(gjson.Result(l), key).Str }
+
+func (l labelSet) Lookup(key string) (string, bool) {
+	value := Member(gjson.Result(l), key)
+	return value.Str, value.Exists()
+}
+
+// gone reports whether this reply to a write is the last the server says of the object.
+func (o *Object) gone() bool {
+	grace := o.Meta("deletionGracePeriodSeconds")
+	return o.Deleting && grace.Exists() && grace.Int() == 0 && len(o.Finalizers()) == 0
+}
+
+// GetObjectKind implements runtime.Object, for informers.
+func (o *Object) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
+
+// DeepCopyObject implements runtime.Object. Objects never change, so it copies nothing.
+func (o *Object) DeepCopyObject() runtime.Object { return o }
+
+// GetObjectMeta gives informers the little that they need.
+func (o *Object) GetObjectMeta() metav1.Object { return informerMeta{object: o} }
+
+// An informerMeta is far smaller than an ObjectMeta, which informers would ask
+// for several times an event. They use no other methods than these.
+type informerMeta struct {
+	metav1.Object
+	object *Object
+}
+
+func (m informerMeta) GetName() string            { return m.object.Name }
+func (m informerMeta) GetNamespace() string       { return m.object.Namespace }
+func (m informerMeta) GetResourceVersion() string { return m.object.ResourceVersion }
+
+func (m informerMeta) GetAnnotations() map[string]string {
+	return map[string]string{metav1.InitialEventsAnnotationKey: m.object.Annotation(metav1.InitialEventsAnnotationKey)}
+}
+
+// Newer reports whether resource version a is later than b. Versions that
+// cannot be ordered count as later unless they are equal.
+func Newer(a, b string) bool {
+	if a == b || b == "" {
+		return a != b
+	}
+	order, err := resourceversion.CompareResourceVersion(a, b)
+	return err != nil || order > 0
+}

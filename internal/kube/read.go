@@ -1,0 +1,176 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/tidwall/gjson"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
+)
+
+// A Query selects objects of one resource.
+type Query struct {
+	Resource *Resource
+	// Namespace is "" for all.
+	Namespace      string
+	Labels, Fields string
+}
+
+func (c *Client) query(q Query) *rest.Request {
+	r := c.request(http.MethodGet, q.Resource, q.Resource.Key(q.Namespace, ""), "")
+	return withParams(r, "labelSelector", q.Labels, "fieldSelector", q.Fields)
+}
+
+// withParams adds the name and value pairs that have a value.
+func withParams(r *rest.Request, pairs ...string) *rest.Request {
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[1] != "" {
+			r = r.Param(pair[0], pair[1])
+		}
+	}
+	return r
+}
+
+// send returns the body of the reply.
+func send(ctx context.Context, r *rest.Request) (string, *Error) {
+	result := r.Do(ctx)
+	if err := result.Error(); err != nil {
+		return "", explain(err)
+	}
+	body, _ := result.Raw()
+	return borrow(body), nil
+}
+
+// borrow reads bytes as a string without copying; they must not change while it is in use.
+func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+var errNoName = errors.New("the object's name is empty")
+
+// Get reads an object from the server.
+func (c *Client) Get(ctx context.Context, res *Resource, key Key) (*Object, error) {
+	return c.GetSubresource(ctx, res, key, "")
+}
+
+// GetSubresource reads a subresource that is itself an object, such as scale.
+func (c *Client) GetSubresource(ctx context.Context, res *Resource, key Key, subresource string) (*Object, error) {
+	if key.Name == "" {
+		return nil, errNoName
+	}
+	body, err := send(ctx, c.request(http.MethodGet, res, key, subresource))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(body), nil
+}
+
+// Open streams the reply to a GET of any API path, such as a Pod's log.
+func (c *Client) Open(ctx context.Context, params url.Values, path ...string) (io.ReadCloser, error) {
+	r := c.rest.Get().AbsPath(path...)
+	for name := range params {
+		r = r.Param(name, params.Get(name))
+	}
+	body, err := r.Stream(ctx)
+	if err != nil {
+		return nil, explain(err)
+	}
+	return body, nil
+}
+
+// List reads objects from the server, in order of namespace and name.
+func (c *Client) List(ctx context.Context, q Query) ([]*Object, error) {
+	objects, _, err := c.list(ctx, q, "application/json")
+	return objects, err
+}
+
+// ListMetadata is List for objects that hold nothing but their metadata.
+func (c *Client) ListMetadata(ctx context.Context, q Query) ([]*Object, error) {
+	objects, _, err := c.list(ctx, q, "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json")
+	return objects, err
+}
+
+// list reads page by page, so that the full reply is never in memory.
+func (c *Client) list(ctx context.Context, q Query, accept string) (objects []*Object, resourceVersion string, _ error) {
+	const pageSize = "500"
+	for next := ""; ; {
+		body, err := send(ctx, withParams(c.query(q), "limit", pageSize, "continue", next).SetHeader("Accept", accept))
+		if err != nil {
+			return nil, "", err
+		}
+		gjson.Get(body, "items").ForEach(func(_, item gjson.Result) bool {
+			if item.IsObject() {
+				objects = append(objects, parse(item.Raw, q.Resource))
+			}
+			return true
+		})
+		metadata := gjson.Get(body, "metadata")
+		if next = metadata.Get("continue").Str; next == "" {
+			return objects, strings.Clone(metadata.Get("resourceVersion").Str), nil
+		}
+	}
+}
+
+// GetCached answers from a running cache that knows the object, else from the server.
+func (c *Client) GetCached(ctx context.Context, res *Resource, key Key) (*Object, error) {
+	for _, cache := range c.cachesOf(res, key.Namespace) {
+		if !cache.serves(res) {
+			continue
+		}
+		obj, err := cache.Get(ctx, key)
+		if obj != nil || err != nil {
+			return obj, err
+		}
+		if cache.query.Labels == "" && cache.query.Fields == "" {
+			return nil, NotFound(res, key)
+		}
+	}
+	return c.Get(ctx, res, key)
+}
+
+// ListCached answers from a running cache that covers the query, else from the server.
+func (c *Client) ListCached(ctx context.Context, q Query) ([]*Object, error) {
+	selector, err := labels.Parse(q.Labels)
+	if err != nil {
+		return nil, err
+	}
+	q.Namespace = q.Resource.Key(q.Namespace, "").Namespace
+	for _, cache := range c.cachesOf(q.Resource, q.Namespace) {
+		if cache.serves(q.Resource) && cache.query.Fields == q.Fields && implies(selector, cache.selector) {
+			objects, err := cache.List(ctx, q.Namespace)
+			return slices.DeleteFunc(objects, func(o *Object) bool { return !o.Matches(selector) }), err
+		}
+	}
+	return c.List(ctx, q)
+}
+
+// implies reports whether narrow has every requirement of wide.
+func implies(narrow, wide labels.Selector) bool {
+	has, _ := narrow.Requirements()
+	needs, _ := wide.Requirements()
+	return !slices.ContainsFunc(needs, func(need labels.Requirement) bool { return !slices.ContainsFunc(has, need.Equal) })
+}
+
+// Current reads the version of obj that is on the server now. An object that was
+// deleted and remade counts as not found.
+func (c *Client) Current(ctx context.Context, res *Resource, obj *Object) (*Object, error) {
+	current, err := c.Get(ctx, res, obj.Key)
+	if err == nil && obj.UID != "" && current.UID != obj.UID {
+		return nil, NotFound(res, obj.Key)
+	}
+	return current, err
+}
+
+// IgnoreNotFound returns nil in place of a NotFound error.
+func IgnoreNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}

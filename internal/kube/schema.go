@@ -1,0 +1,131 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+// schemas keeps the published schemas of custom resources. A status field that
+// the server drops never reads back, and would be written again on every pass.
+type schemas struct {
+	mu    sync.Mutex
+	known map[schema.GroupVersionKind]*statusSchema
+}
+
+type statusSchema struct {
+	mu      sync.Mutex
+	root    gjson.Result // of the whole object; absent if the server has none
+	fetched time.Time
+}
+
+// schemaLifetime bounds how long a change to a CRD can go unnoticed.
+const schemaLifetime = 10 * time.Second
+
+// storesNothingNew reports whether the server would turn the status want into have.
+func (c *Client) storesNothingNew(ctx context.Context, res *Resource, have, want gjson.Result) bool {
+	kind := schema.GroupVersionKind{Group: res.Group, Version: res.Version, Kind: res.Kind}
+	if !res.Custom() {
+		return SameJSON(asBuiltIn(kind, have), asBuiltIn(kind, want))
+	}
+	c.schemas.mu.Lock()
+	if c.schemas.known == nil {
+		c.schemas.known = map[schema.GroupVersionKind]*statusSchema{}
+	}
+	s := c.schemas.known[kind]
+	if s == nil {
+		s = new(statusSchema)
+		c.schemas.known[kind] = s
+	}
+	c.schemas.mu.Unlock()
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	same := func() bool {
+		stored := prune(gjson.Parse(`{"status":`+want.Raw+`}`), s.root)
+		return s.root.Exists() && sameStatus(have, gjson.Parse(orEmpty(gjson.GetBytes(stored, "status").Raw)))
+	}
+	// An old schema is good enough to allow a write, but not to hold one back.
+	if time.Since(s.fetched) > schemaLifetime && (!s.root.Exists() || same()) {
+		s.root, s.fetched = c.fetchSchema(ctx, res), time.Now()
+	}
+	return same()
+}
+
+func orEmpty(mapping string) string {
+	if mapping == "" {
+		return "{}"
+	}
+	return mapping
+}
+
+// asBuiltIn returns a status as Kubernetes's own type spells it, which leaves
+// out empty values. A status that does not fit the type is returned as it is.
+func asBuiltIn(kind schema.GroupVersionKind, status gjson.Result) gjson.Result {
+	typed, err := scheme.Scheme.New(kind)
+	if err == nil {
+		_, _, err = strictJSON.Decode([]byte(`{"status":`+orEmpty(status.Raw)+`}`), &kind, typed)
+	}
+	if err != nil {
+		return status
+	}
+	return gjson.Get(Encode(typed), "status")
+}
+
+var strictJSON = func() runtime.Decoder {
+	info, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), runtime.ContentTypeJSON)
+	return info.StrictSerializer
+}()
+
+func (c *Client) fetchSchema(ctx context.Context, res *Resource) (found gjson.Result) {
+	document, err := send(ctx, c.rest.Get().AbsPath("/openapi/v3", res.prefix()))
+	if err != nil {
+		return found
+	}
+	gjson.Get(document, "components.schemas").ForEach(func(_, definition gjson.Result) bool {
+		kind := definition.Get("x-kubernetes-group-version-kind.0")
+		if kind.Get("kind").Str == res.Kind && kind.Get("group").Str == res.Group {
+			found = gjson.Parse(strings.Clone(definition.Raw))
+		}
+		return !found.Exists()
+	})
+	return found
+}
+
+// prune returns value as a server with the given structural schema stores it:
+// without unknown fields, and with defaults.
+func prune(value, definition gjson.Result) json.RawMessage {
+	switch {
+	case !definition.IsObject() || definition.Get("$ref").Exists() || definition.Get("x-kubernetes-embedded-resource").Bool():
+	case value.IsArray():
+		items := []json.RawMessage{}
+		for _, item := range value.Array() {
+			items = append(items, prune(item, definition.Get("items")))
+		}
+		return json.RawMessage(Encode(items))
+	case value.IsObject():
+		members := map[string]json.RawMessage{}
+		properties, others := definition.Get("properties").Map(), definition.Get("additionalProperties")
+		for key, property := range properties {
+			if fallback := property.Get("default"); fallback.Exists() {
+				members[key] = json.RawMessage(fallback.Raw)
+			}
+		}
+		for key, member := range value.Map() {
+			if property, ok := properties[key]; ok && member.Type != gjson.Null {
+				members[key] = prune(member, property)
+			} else if !ok && (others.Exists() || definition.Get("x-kubernetes-preserve-unknown-fields").Bool()) {
+				members[key] = prune(member, others)
+			}
+		}
+		return json.RawMessage(Encode(members))
+	}
+	return json.RawMessage(value.Raw)
+}

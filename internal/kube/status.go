@@ -1,0 +1,105 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// A Condition is an entry of status.conditions, without its time.
+type Condition struct {
+	Type               string `json:"type"`
+	Status             string `json:"status"`
+	Reason             string `json:"reason"`
+	Message            string `json:"message"`
+	ObservedGeneration int64  `json:"observedGeneration,omitempty"`
+}
+
+// Condition returns the entry of status.conditions with a type, in any case.
+func (o *Object) Condition(conditionType string) gjson.Result {
+	for _, entry := range o.Get("status.conditions").Array() {
+		if strings.EqualFold(entry.Get("type").Str, conditionType) {
+			return entry
+		}
+	}
+	return gjson.Result{}
+}
+
+// A StatusChange is an edit of an object's status.
+type StatusChange struct {
+	// Fields is a JSON mapping of the top-level keys to replace; null removes one.
+	Fields string
+	// Conditions are JSON entries that each add or replace the one of their type.
+	// A transition time moves only when the entry's status does.
+	Conditions []string
+}
+
+// apply returns the status that obj would have after the change.
+func (s StatusChange) apply(obj *Object) gjson.Result {
+	status := rawMembers(obj.Get("status"))
+	for key, value := range gjson.Parse(s.Fields).Map() {
+		status[key] = json.RawMessage(value.Raw)
+	}
+	if len(s.Conditions) > 0 {
+		entries := gjson.ParseBytes(status["conditions"]).Array()
+		for _, text := range s.Conditions {
+			entries = setCondition(entries, text)
+		}
+		list := make([]json.RawMessage, len(entries))
+		for i, entry := range entries {
+			list[i] = json.RawMessage(entry.Raw)
+		}
+		status["conditions"] = json.RawMessage(Encode(list))
+	}
+	return gjson.Parse(Encode(status))
+}
+
+func setCondition(entries []gjson.Result, text string) []gjson.Result {
+	const timeField = "lastTransitionTime"
+	i := slices.IndexFunc(entries, func(entry gjson.Result) bool {
+		return strings.EqualFold(entry.Get("type").Str, gjson.Get(text, "type").Str)
+	})
+	if i < 0 {
+		i, entries = len(entries), append(entries, gjson.Result{})
+	}
+	if old := entries[i]; old.Get("status").Raw != gjson.Get(text, "status").Raw {
+		text = SetJSON(text, timeField, Quote(time.Now().UTC().Format(time.RFC3339)))
+	} else if since := old.Get(timeField); since.Exists() {
+		text = SetJSON(text, timeField, since.Raw)
+	}
+	entries[i] = gjson.Parse(text)
+	return entries
+}
+
+// SetStatus writes the change, unless the stored status would stay as it is. It
+// uses the status subresource where there is one, and returns the latest version.
+func (c *Client) SetStatus(ctx context.Context, res *Resource, obj *Object, change StatusChange) (*Object, error) {
+	subresource := ""
+	if res.HasStatus {
+		subresource = "status"
+	}
+	return c.Update(ctx, res, obj, subresource, func(current *Object) (string, error) {
+		have, want := current.Get("status"), change.apply(current)
+		if sameStatus(have, want) || c.storesNothingNew(ctx, res, have, want) {
+			return "", nil
+		}
+		patch := map[string]json.RawMessage{}
+		for key, value := range want.Map() {
+			if old := Member(have, key); !SameJSON(old, value) {
+				patch[key] = replacing(old, value)
+			}
+		}
+		return `{"status":` + Encode(patch) + `}`, nil
+	})
+}
+
+func sameStatus(have, want gjson.Result) bool {
+	if !have.Exists() {
+		have = gjson.Parse("{}")
+	}
+	return SameJSON(have, want)
+}
