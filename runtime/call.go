@@ -61,6 +61,16 @@ func (c *Call) argument(name string) argument {
 // Has reports whether the script passed the argument.
 func (c *Call) Has(name string) bool { return c.argument(name).given }
 
+// Given yields the arguments that the script passed, each with its place among
+// Params and Keywords. It suits a builtin with too many keywords to ask for each.
+func (c *Call) Given(yield func(int, starlark.Value) bool) {
+	for i, arg := range c.args {
+		if arg.given && !yield(i, arg.value) {
+			return
+		}
+	}
+}
+
 // Value returns an argument as it is, or nil.
 func (c *Call) Value(name string) starlark.Value { return c.argument(name).value }
 
