@@ -52,7 +52,7 @@ func (f form) takes(v starlark.Value) bool {
 	switch v := v.(type) {
 	case *Value:
 		return f == formAny || f == formMap || f == formStruct
-	case starlark.String:
+	case starlark.String, *quantity:
 		return f == formAny || f == formString || f == formBase64 || f == formTime || f == formIntOrString || f == formQuantity
 	case starlark.Bool:
 		return f == formAny || f == formBool
@@ -112,7 +112,7 @@ func (e *encoder) value(s *shape, v starlark.Value) error {
 		e.text = strconv.AppendBool(e.text, v == starlark.True)
 		return nil
 	case formQuantity:
-		if _, err := toQuantity(v); err != nil {
+		if err := checkQuantity(v); err != nil {
 			return err
 		}
 	}

@@ -57,13 +57,33 @@ func toQuantity(v starlark.Value) (*quantity, error) {
 		return q, nil
 	}
 	if text, ok := data(v).(starlark.String); ok {
-		return parseQuantity(string(text))
+		parsed, err := parseQuantity(string(text))
+		if err != nil {
+			return nil, err
+		}
+		amount, _ := new(big.Rat).SetString(parsed.AsDec().String())
+		// The parser caps a binary amount without a word.
+		if parsed.Format == resource.BinarySI && new(big.Rat).Abs(amount).Cmp(largest) == 0 {
+			return nil, errTooLarge
+		}
+		return newQuantity(amount, parsed.Format)
 	}
 	amount, err := exactly(v)
 	if err != nil {
 		return nil, err
 	}
 	return newQuantity(amount, resource.DecimalSI)
+}
+
+// checkQuantity fails as toQuantity does, but spares everyday text the exact arithmetic.
+func checkQuantity(v starlark.Value) error {
+	if text, ok := v.(starlark.String); ok {
+		if parsed, err := parseQuantity(string(text)); err != nil || math.Abs(parsed.AsApproximateFloat64()) < 1<<62 {
+			return err
+		}
+	}
+	_, err := toQuantity(v)
+	return err
 }
 
 // exactly reads a float as the decimal that it prints as, so 0.1 is one tenth.
@@ -82,27 +102,22 @@ func exactly(v starlark.Value) (*big.Rat, error) {
 
 // parseQuantity bounds the text first: Kubernetes' parser takes minutes over
 // "1e-999999999", and reads a bare suffix as zero.
-func parseQuantity(text string) (*quantity, error) {
+func parseQuantity(text string) (parsed resource.Quantity, err error) {
 	const maxLength, maxExponent = 64, 64
 	if len(text) > maxLength {
-		return nil, fmt.Errorf("quantity is longer than %d characters", maxLength)
+		return parsed, fmt.Errorf("quantity is longer than %d characters", maxLength)
 	}
 	suffix := strings.TrimLeft(text, "+-.0123456789")
 	if len(suffix) > 1 && (suffix[0] == 'e' || suffix[0] == 'E') {
 		if exponent, _ := strconv.ParseInt(suffix[1:], 10, 64); exponent > maxExponent || exponent < -maxExponent {
-			return nil, fmt.Errorf("the exponent of %q is out of range", text)
+			return parsed, fmt.Errorf("the exponent of %q is out of range", text)
 		}
 	}
-	parsed, err := resource.ParseQuantity(text)
+	parsed, err = resource.ParseQuantity(text)
 	if err != nil || !strings.ContainsAny(text[:len(text)-len(suffix)], "0123456789") {
-		return nil, fmt.Errorf(`%q is not a quantity; write a number and a suffix, as in "500m", "2" or "1Gi"`, text)
+		return parsed, fmt.Errorf(`%q is not a quantity; write a number and a suffix, as in "500m", "2" or "1Gi"`, text)
 	}
-	amount, _ := new(big.Rat).SetString(parsed.AsDec().String())
-	// The parser caps a binary amount without a word.
-	if parsed.Format == resource.BinarySI && new(big.Rat).Abs(amount).Cmp(largest) == 0 {
-		return nil, errTooLarge
-	}
-	return newQuantity(amount, parsed.Format)
+	return parsed, nil
 }
 
 func newQuantity(amount *big.Rat, format resource.Format) (*quantity, error) {

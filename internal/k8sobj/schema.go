@@ -208,6 +208,8 @@ func completeType(n *node, typed bool) error {
 	switch declared := n.find("type"); {
 	case declared.text() == "array" && n.find("items") == nil:
 		return errors.New("an array needs items")
+	case declared.text() == "object" && typed && n.find("properties") == nil && n.find("additionalProperties") == nil:
+		n.fill(preserveUnknown, "true") // or the server would drop all of its content
 	case declared != nil:
 		return checkType(declared.text(), schemaTypes)
 	case !typed:
