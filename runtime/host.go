@@ -143,6 +143,9 @@ func (h *Host) Go(service func(context.Context) error) {
 	})
 }
 
+// Serving reports whether the script has started a service.
+func (h *Host) Serving() bool { return h.serving.Load() }
+
 // Stop tells the services to stop, as the end of the run's context does.
 func (h *Host) Stop() { h.stop(errors.New("stopped")) }
 

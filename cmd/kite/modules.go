@@ -1,0 +1,17 @@
+package main
+
+import (
+	"kite/k8smod"
+	"kite/runtime"
+	"kite/starlib"
+)
+
+// newModules returns the modules for one run of a script, and the function that
+// releases them. Nothing connects until a script asks, so they also serve for
+// checking a script and for listing its builtins.
+func newModules(cluster k8smod.Options) (modules []*runtime.Module, release func()) {
+	k8s := k8smod.New(cluster)
+	return append(starlib.Modules(),
+		k8s.Module(),
+	), k8s.Close
+}
