@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -174,6 +175,9 @@ type Change struct {
 	// Initial marks the objects that were there when the subscription began.
 	Initial bool
 }
+
+// Key returns the key of the object that changed.
+func (c Change) Key() Key { return cmp.Or(c.New, c.Old).Key }
 
 // A Subscription delivers a cache's changes in order, on a goroutine of its own.
 type Subscription struct {

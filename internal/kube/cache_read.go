@@ -88,6 +88,6 @@ func (c *Cache) collect(ctx context.Context, stored func() []any, wanted func(*O
 		}
 	}
 	c.recent.mu.Unlock()
-	slices.SortFunc(objects, func(a, b *Object) int { return a.compare(b.Key) })
+	slices.SortFunc(objects, func(a, b *Object) int { return a.Compare(b.Key) })
 	return objects, nil
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"strings"
 	"sync"
-
-	"k8s.io/apimachinery/pkg/fields"
 )
 
 // recentWrites holds this process's writes until the informer has seen them.
@@ -76,7 +74,7 @@ func (c *Cache) noteLocked(key Key, w *recentWrite) {
 	if c.recent.writes == nil {
 		c.recent.writes = map[Key]*recentWrite{}
 	}
-	c.recent.writes[Key{strings.Clone(key.Namespace), strings.Clone(key.Name)}] = w
+	c.recent.writes[key.Clone()] = w
 	if len(c.recent.writes) > c.recent.sweepAt {
 		c.sweepLocked()
 		c.recent.sweepAt = 2*len(c.recent.writes) + 16
@@ -93,14 +91,11 @@ func (c *Cache) sweepLocked() {
 
 // caughtUp forgets a write as soon as the watch delivers it.
 func (c *Cache) caughtUp(change Change) {
-	obj := change.New
-	if obj == nil {
-		obj = change.Old
-	}
+	key := change.Key()
 	c.recent.mu.Lock()
 	defer c.recent.mu.Unlock()
-	if w := c.recent.writes[obj.Key]; w != nil && (!c.ahead(w) || change.New == nil && w.deleted == obj.UID) {
-		delete(c.recent.writes, obj.Key)
+	if w := c.recent.writes[key]; w != nil && (!c.ahead(w) || change.New == nil && w.deleted == change.Old.UID) {
+		delete(c.recent.writes, key)
 	}
 }
 
@@ -120,9 +115,8 @@ func (c *Cache) settle(ctx context.Context, wanted func(Key) bool) error {
 	c.recent.mu.Unlock()
 
 	for key, doubted := range doubts {
-		q := c.query
+		q := c.query.Named(key.Name)
 		q.Namespace = key.Namespace
-		q.Fields = strings.TrimSuffix(fields.OneTermEqualSelector("metadata.name", key.Name).String()+","+q.Fields, ",")
 		found, resourceVersion, err := c.client.list(ctx, q, "application/json")
 		if err != nil {
 			return err

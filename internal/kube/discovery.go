@@ -80,7 +80,7 @@ func (c *Client) Rediscover(ctx context.Context) error {
 	groups, lists, err := d.server.ServerGroupsAndResourcesWithContext(ctx)
 	failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
 	if err != nil && (!partial || len(lists) == 0) {
-		return explain(err)
+		return Explain(err)
 	}
 	next.catalog = newCatalog(groups, lists)
 	for _, res := range previous.catalog {

@@ -27,8 +27,8 @@ func (e *Error) Reason() string { return string(apierrors.ReasonForError(e.cause
 
 var rbacRefusal = regexp.MustCompile(`cannot (\w+) resource "([^"]*)" in API group "([^"]*)"`)
 
-// explain wraps the error of a request, adding the rule that RBAC found missing.
-func explain(err error) *Error {
+// Explain wraps the error of a request, adding the rule that RBAC found missing.
+func Explain(err error) *Error {
 	e := &Error{message: err.Error(), cause: err}
 	if m := rbacRefusal.FindStringSubmatch(e.message); m != nil && apierrors.IsForbidden(err) {
 		e.message += fmt.Sprintf("; the missing RBAC rule is {apiGroups: [%q], resources: [%q], verbs: [%q]}", m[3], m[2], m[1])
@@ -38,7 +38,7 @@ func explain(err error) *Error {
 
 // NotFound returns the error that the server gives for an absent object.
 func NotFound(res *Resource, key Key) error {
-	return explain(apierrors.NewNotFound(res.GroupResource(), key.Name))
+	return Explain(apierrors.NewNotFound(res.GroupResource(), key.Name))
 }
 
 // refused reports whether the server said that it did not carry out a request.

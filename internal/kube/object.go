@@ -30,7 +30,11 @@ func (k Key) String() string {
 	return k.Namespace + "/" + k.Name
 }
 
-func (k Key) compare(other Key) int {
+// Clone returns a key that does not keep its object's text alive.
+func (k Key) Clone() Key { return Key{strings.Clone(k.Namespace), strings.Clone(k.Name)} }
+
+// Compare orders keys by namespace and then name.
+func (k Key) Compare(other Key) int {
 	return cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name))
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 )
@@ -22,6 +23,12 @@ type Query struct {
 	// Namespace is "" for all.
 	Namespace      string
 	Labels, Fields string
+}
+
+// Named narrows the query to objects of one name.
+func (q Query) Named(name string) Query {
+	q.Fields = strings.TrimSuffix(fields.OneTermEqualSelector("metadata.name", name).String()+","+q.Fields, ",")
+	return q
 }
 
 func (c *Client) query(q Query) *rest.Request {
@@ -43,7 +50,7 @@ func withParams(r *rest.Request, pairs ...string) *rest.Request {
 func send(ctx context.Context, r *rest.Request) (string, *Error) {
 	result := r.Do(ctx)
 	if err := result.Error(); err != nil {
-		return "", explain(err)
+		return "", Explain(err)
 	}
 	body, _ := result.Raw()
 	return borrow(body), nil
@@ -79,7 +86,7 @@ func (c *Client) Open(ctx context.Context, params url.Values, path ...string) (i
 	}
 	body, err := r.Stream(ctx)
 	if err != nil {
-		return nil, explain(err)
+		return nil, Explain(err)
 	}
 	return body, nil
 }

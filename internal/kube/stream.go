@@ -29,7 +29,7 @@ func (c *Client) Stream(ctx context.Context, q Query, options metav1.ListOptions
 	}
 	body, err := r.Stream(ctx)
 	if err != nil {
-		return nil, explain(err)
+		return nil, Explain(err)
 	}
 	return watch.NewStreamWatcher(newEventDecoder(body), brokenStream{}), nil
 }

@@ -43,9 +43,8 @@ type Write struct {
 
 // A Supervisor sees the writes that are made under a context.
 type Supervisor interface {
-	// Clear is asked before each write. The write runs under the context it
-	// returns, and calls done when it has ended.
-	Clear(ctx context.Context, w *Write) (_ context.Context, done func(), _ error)
+	// Clear is asked before each write, which an error prevents.
+	Clear(w *Write) error
 	// Wrote is told of each write that took effect. before is the cached version
 	// it started from, or nil.
 	Wrote(w *Write, before, reply *Object)
@@ -76,12 +75,9 @@ func (c *Client) Write(ctx context.Context, w Write) (*Object, error) {
 	w.DryRun = w.DryRun || c.options.DryRun
 	supervisor := SupervisorOf(ctx)
 	if supervisor != nil {
-		cleared, done, err := supervisor.Clear(ctx, &w)
-		if err != nil {
+		if err := supervisor.Clear(&w); err != nil {
 			return nil, err
 		}
-		defer done()
-		ctx = cleared
 	}
 	before := c.Peek(w.Resource, w.Key)
 	reply, err := c.transmit(ctx, &w)
