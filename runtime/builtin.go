@@ -111,9 +111,9 @@ func (b *Builtin) Bind(args starlark.Tuple, kwargs []starlark.Tuple) (*Call, err
 			for _, p := range slices.Concat(b.Params, b.Keywords) {
 				names = append(names, p.Name)
 			}
-			problems = append(problems, fmt.Errorf("unknown keyword %s%s", name, spell.Hint(name, names)))
+			problems = append(problems, argumentError{name, fmt.Errorf("unknown keyword %s%s", name, spell.Hint(name, names))})
 		case c.args[i].given:
-			problems = append(problems, fmt.Errorf("%s is given twice", name))
+			problems = append(problems, argumentError{name, fmt.Errorf("%s is given twice", name)})
 		default:
 			c.args[i] = argument{kwarg[1], true}
 		}
@@ -124,10 +124,10 @@ func (b *Builtin) Bind(args starlark.Tuple, kwargs []starlark.Tuple) (*Call, err
 		case p.Optional && (!arg.given || arg.value == starlark.None && p.Type != Any):
 			c.args[i] = argument{value: p.Default}
 		case !arg.given && !misspelt:
-			problems = append(problems, fmt.Errorf("missing argument %s", p.Name))
+			problems = append(problems, argumentError{p.Name, fmt.Errorf("missing argument %s", p.Name)})
 		case arg.value != nil:
 			if err := p.Type.Check(arg.value); err != nil {
-				problems = append(problems, fmt.Errorf("%s: %w", p.Name, err))
+				problems = append(problems, argumentError{p.Name, fmt.Errorf("%s: %w", p.Name, err)})
 			}
 		}
 	}
@@ -136,6 +136,14 @@ func (b *Builtin) Bind(args starlark.Tuple, kwargs []starlark.Tuple) (*Call, err
 	}
 	return c, nil
 }
+
+// An argumentError is a problem with one argument.
+type argumentError struct {
+	name string
+	error
+}
+
+func (e argumentError) Unwrap() error { return e.error }
 
 // A Function is a builtin as a script value.
 type Function struct {

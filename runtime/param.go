@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
 )
 
 // A Type says which values a parameter takes.
@@ -117,10 +118,14 @@ func Func(name string, arity ...int) *Type {
 		}
 		if len(arity) > 0 && !slices.ContainsFunc(arity, func(n int) bool { return Accepts(fn, n) }) {
 			def := fn.(*starlark.Function)
-			return fmt.Errorf("%s, defined at %s, has the wrong parameters; want %s", def.Name(), def.Position(), name)
+			return wrongParameters(def.Name(), def.Position(), name)
 		}
 		return nil
 	}}
+}
+
+func wrongParameters(function string, defined syntax.Position, want string) error {
+	return fmt.Errorf("%s, defined at %s, has the wrong parameters; want %s", function, defined, want)
 }
 
 // Accepts reports whether fn can be called with n positional arguments.

@@ -13,6 +13,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"kite/internal/input"
+	"kite/internal/spell"
 )
 
 // Dialect is the Starlark that kite speaks.
@@ -26,6 +27,8 @@ type Program struct {
 	Dir string
 	// Predeclared holds the names that the files were compiled against.
 	Predeclared starlark.StringDict
+
+	problems Problems
 }
 
 // A File is one compiled source file.
@@ -84,6 +87,13 @@ func Compile(path, text string, modules []*Module) (*Program, error) {
 	return l.Program, nil
 }
 
+// With returns the same program for another run, with new instances of its modules.
+func (p *Program) With(modules []*Module) *Program {
+	again := *p
+	again.Predeclared = Predeclared(modules)
+	return &again
+}
+
 func entryFile(path string) string {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return filepath.Join(path, "main.star")
@@ -93,20 +103,20 @@ func entryFile(path string) string {
 
 type loader struct {
 	*Program
-	loading  []string
-	problems Problems
+	loading []string
 }
 
 func (l *loader) compile(path, text string) *File {
 	file := &File{Path: path, Text: text, Loads: map[string]*File{}}
 	l.Files = append(l.Files, file)
-	tree, err := Dialect.Parse(path, text, 0)
-	if err != nil {
-		l.report(err)
+	tree, problems := parse(path, text)
+	l.problems = append(l.problems, problems...)
+	if tree == nil {
 		return file
 	}
 	file.Syntax = tree
 	rewriteOperators(tree)
+	var err error
 	if file.compiled, err = starlark.FileProgram(tree, l.Predeclared.Has); err != nil {
 		l.report(err)
 	}
@@ -147,16 +157,24 @@ func (l *loader) follow(from *File, module string) error {
 }
 
 func (l *loader) report(err error) {
-	var parse syntax.Error
-	var unresolved resolve.ErrorList
-	switch {
-	case errors.As(err, &parse):
-		l.problems = append(l.problems, Problem{parse.Pos, parse.Msg})
-	case errors.As(err, &unresolved):
-		for _, e := range unresolved {
-			l.problems = append(l.problems, Problem{e.Pos, e.Msg})
-		}
-	default:
+	unresolved, ok := errors.AsType[resolve.ErrorList](err)
+	if !ok {
 		l.problems = append(l.problems, Problem{Message: err.Error()})
 	}
+	for _, e := range unresolved {
+		l.problems = append(l.problems, Problem{e.Pos, l.explain(e.Msg)})
+	}
+}
+
+// explain adds a hint to the resolver's message, which knows no predeclared names.
+func (l *loader) explain(message string) string {
+	rest, ok := strings.CutPrefix(message, "undefined: ")
+	name, hint, _ := strings.Cut(rest, " ")
+	switch {
+	case ok && foreignNames[name] != "":
+		return "undefined: " + name + "; " + foreignNames[name]
+	case ok && hint == "" && len(name) > 2:
+		return message + spell.Hint(name, slices.Concat(l.Predeclared.Keys(), starlark.Universe.Keys()))
+	}
+	return message
 }
