@@ -196,14 +196,13 @@ func (f *Function) CallInternal(thread *starlark.Thread, args starlark.Tuple, kw
 	if value == nil {
 		value = starlark.None
 	}
-	var exit *Exit
 	switch {
 	case err == nil && f.Try:
 		return newResult(true, value, "", ""), nil
 	case err == nil:
 		return value, nil
-	case f.Try && c.task.ctx.Err() == nil && !errors.As(err, &exit):
-		return newResult(false, starlark.None, f.named(err).Error(), reasonOf(err)), nil
+	case f.Try && !c.Fatal(err):
+		return newResult(false, starlark.None, f.named(err).Error(), ReasonOf(err)), nil
 	}
 	return nil, f.named(err)
 }
@@ -223,8 +222,8 @@ func newResult(ok bool, value starlark.Value, message, reason string) starlark.V
 	}).WithTruth(ok)
 }
 
-// reasonOf returns the short code of an error that has a Reason method.
-func reasonOf(err error) string {
+// ReasonOf returns the short code of an error that has a Reason method.
+func ReasonOf(err error) string {
 	var coded interface{ Reason() string }
 	if errors.As(err, &coded) {
 		return coded.Reason()

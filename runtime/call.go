@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"go.starlark.net/starlark"
@@ -43,6 +44,13 @@ func (c *Call) Host() *Host { return c.task.host }
 // Context ends at the callback's deadline, or when the script is stopped.
 // Everything that can block must obey it.
 func (c *Call) Context() context.Context { return c.task.ctx }
+
+// Fatal reports whether err, from script code or a builtin, must end the caller
+// and cannot be caught: exit(), a passed deadline or limit, or a stop.
+func (c *Call) Fatal(err error) bool {
+	_, exits := errors.AsType[*Exit](err)
+	return exits || c.task.interruption() != nil
+}
 
 // InCallback reports whether a callback made the call, and not the main script.
 func (c *Call) InCallback() bool { return !c.task.main }

@@ -1,7 +1,6 @@
 package runtime
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -64,12 +63,13 @@ func (e *Error) Backtrace() string {
 }
 
 // frozenWrite matches the interpreter's message, which has no error type.
-var frozenWrite = regexp.MustCompile(`cannot .* frozen (list|hash table|AttrDict)$`)
+var frozenWrite = regexp.MustCompile(`cannot .* frozen (list|hash table|table|AttrDict)$`)
 
-// placed turns the interpreter's error into an Error at the innermost script frame.
-func placed(ctx context.Context, err error) error {
-	var eval *starlark.EvalError
-	if !errors.As(err, &eval) {
+// placed turns the interpreter's error into an Error at the innermost script
+// frame. An interruption, if there was one, is the real cause.
+func placed(err, interruption error) error {
+	eval, ok := errors.AsType[*starlark.EvalError](err)
+	if !ok {
 		return err
 	}
 	e := &Error{Message: eval.Msg, cause: err}
@@ -89,9 +89,9 @@ func placed(ctx context.Context, err error) error {
 		}
 	}
 	switch {
-	case ctx.Err() != nil:
-		e.cause = errors.Join(context.Cause(ctx), err)
-		e.Message = context.Cause(ctx).Error()
+	case interruption != nil:
+		e.cause = errors.Join(interruption, err)
+		e.Message = interruption.Error()
 	case frozenWrite.MatchString(e.Message):
 		e.Message += "; values that parallel handlers share are read-only, so keep changing state in a shared_dict() and update it with its modify()"
 	}

@@ -1,12 +1,16 @@
 package runtime
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
+	"time"
 
 	"kite/internal/input"
 )
@@ -49,12 +53,27 @@ func (c *Call) Open(path string) (*os.File, error) {
 
 // ReadText returns the text of a file that the script named; see [Call.Open].
 func (c *Call) ReadText(path string) (string, error) {
+	data, err := c.ReadBytes(path)
+	if err != nil {
+		return "", err
+	}
+	return input.Read(path, strings.NewReader(data))
+}
+
+// ReadBytes is [Call.ReadText] for any content, which it leaves as it is.
+func (c *Call) ReadBytes(path string) (string, error) {
 	file, err := c.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
-	return input.Read(path, file)
+	// A pipe can keep its reader waiting.
+	defer context.AfterFunc(c.Context(), func() { _ = file.SetReadDeadline(time.Now()) })()
+	data, err := io.ReadAll(io.LimitReader(file, input.MaxFileSize+1))
+	if len(data) > input.MaxFileSize {
+		return "", fmt.Errorf("%s: larger than the limit of %d MiB", path, input.MaxFileSize>>20)
+	}
+	return string(data), err
 }
 
 // Path returns the absolute form of a path that the script named.

@@ -59,8 +59,8 @@ var globals = &Module{
 	},
 }
 
-// display returns a value as print shows it.
-func display(v starlark.Value) string {
+// Display returns a value as print shows it.
+func Display(v starlark.Value) string {
 	switch v := v.(type) {
 	case starlark.String:
 		return string(v)
@@ -73,7 +73,7 @@ func display(v starlark.Value) string {
 func join(values starlark.Tuple, separator string) string {
 	parts := make([]string, len(values))
 	for i, v := range values {
-		parts[i] = display(v)
+		parts[i] = Display(v)
 	}
 	return strings.Join(parts, separator)
 }

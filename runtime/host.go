@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,8 @@ type Options struct {
 	Permissions Permission
 	Stdout      io.Writer
 	Log         *slog.Logger
+	// Stderr takes a script's log in a format of its own. It defaults to os.Stderr.
+	Stderr io.Writer
 	// DryRun asks builtins to change nothing outside the process.
 	DryRun bool
 	// Intercept, if set, is called in place of every builtin's Run.
@@ -51,6 +54,9 @@ func NewHost(program *Program, options Options) *Host {
 	if options.Stdout == nil {
 		options.Stdout = io.Discard
 	}
+	if options.Stderr == nil {
+		options.Stderr = os.Stderr
+	}
 	if options.Log == nil {
 		options.Log = slog.New(slog.DiscardHandler)
 	}
@@ -70,10 +76,15 @@ func (h *Host) Log() *slog.Logger { return h.options.Log }
 func (h *Host) DryRun() bool { return h.options.DryRun }
 
 // Print writes text to the script's output in one piece.
-func (h *Host) Print(text string) {
+func (h *Host) Print(text string) { h.write(h.options.Stdout, text) }
+
+// PrintError is [Host.Print] for the error output.
+func (h *Host) PrintError(text string) { h.write(h.options.Stderr, text) }
+
+func (h *Host) write(to io.Writer, text string) {
 	h.printing.Lock()
 	defer h.printing.Unlock()
-	_, _ = io.WriteString(h.options.Stdout, text)
+	_, _ = io.WriteString(to, text)
 }
 
 // Run runs the top level and then main(), waits for the services they started,

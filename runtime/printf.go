@@ -60,7 +60,7 @@ func (o operand) Format(state fmt.State, verb rune) {
 	var text string
 	switch {
 	case verb == 's' || verb == 'q':
-		text = fmt.Sprintf(format, display(o.value))
+		text = fmt.Sprintf(format, Display(o.value))
 	case isInt && verb != 'e' && verb != 'f' && verb != 'g':
 		if small, ok := n.Int64(); ok {
 			text = fmt.Sprintf(format, small)
@@ -72,7 +72,7 @@ func (o operand) Format(state fmt.State, verb rune) {
 	case isBool:
 		text = fmt.Sprintf(format, bool(b))
 	default:
-		text = fmt.Sprintf(format, display(o.value))
+		text = fmt.Sprintf(format, Display(o.value))
 	}
 	_, _ = state.Write([]byte(text))
 }

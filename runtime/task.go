@@ -3,40 +3,82 @@ package runtime
 import (
 	"context"
 	"fmt"
+	"math"
 	"runtime/debug"
 
 	"go.starlark.net/starlark"
 )
+
+const (
+	// maxCallDepth keeps a runaway recursion to some megabytes of stack.
+	maxCallDepth = 10_000
+	// checkEvery is the number of interpreter steps between two looks at the limits.
+	checkEvery = 8
+
+	taskKey = "kite.task"
+)
+
+var errCallDepth = fmt.Errorf("calls are nested deeper than the limit of %d", maxCallDepth)
 
 // A task is one run of script code on one goroutine: the main script or a callback.
 type task struct {
 	host *Host
 	ctx  context.Context
 	main bool
-}
 
-const taskKey = "kite.task"
+	thread      starlark.Thread
+	heapCeiling uint64
+	exceeded    error // the limit that ended the task
+}
 
 func taskOf(thread *starlark.Thread) *task { return thread.Local(taskKey).(*task) }
 
-func (t *task) newThread() *starlark.Thread {
-	thread := &starlark.Thread{Print: printLine}
-	thread.SetLocal(taskKey, t)
-	return thread
-}
-
 func printLine(thread *starlark.Thread, line string) { taskOf(thread).host.Print(line + "\n") }
 
-// run gives body a new thread that is cancelled with the task's context.
-// A panic in a builtin becomes an error.
+// run gives body a thread that is cancelled with the task's context, or at a
+// limit. A panic in a builtin becomes an error.
 func (t *task) run(body func(*starlark.Thread) error) (err error) {
-	thread := t.newThread()
-	defer context.AfterFunc(t.ctx, func() { thread.Cancel("stopped") })()
+	t.heapCeiling = math.MaxUint64
+	if !t.main {
+		t.heapCeiling = heap.ceiling()
+	}
+	t.thread.Print, t.thread.OnMaxSteps = printLine, t.check
+	t.thread.SetMaxExecutionSteps(checkEvery)
+	t.thread.SetLocal(taskKey, t)
 	defer func() {
 		if r := recover(); r != nil {
 			t.host.options.Log.Error("internal error", "panic", r, "stack", string(debug.Stack()))
 			err = fmt.Errorf("internal error: %v", r)
 		}
 	}()
-	return placed(t.ctx, body(thread))
+	if err = body(&t.thread); err == nil {
+		return nil
+	}
+	if _, ok := t.exceeded.(heapError); ok {
+		heap.reclaim()
+	}
+	return placed(err, t.interruption())
+}
+
+// check runs on the task's own goroutine, so a task that only waits is never
+// blamed for the memory that another one takes.
+func (t *task) check(thread *starlark.Thread) {
+	thread.SetMaxExecutionSteps(thread.Steps + checkEvery)
+	switch {
+	case thread.CallStackDepth() > maxCallDepth:
+		t.exceeded = errCallDepth
+	case heap.live.Load() > t.heapCeiling:
+		t.exceeded = heapError{t.heapCeiling}
+	case t.ctx.Err() == nil:
+		return
+	}
+	thread.Cancel("interrupted")
+}
+
+// interruption returns why the task may not go on, or nil.
+func (t *task) interruption() error {
+	if t.exceeded != nil || t.ctx.Err() == nil {
+		return t.exceeded
+	}
+	return context.Cause(t.ctx)
 }

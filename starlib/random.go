@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"math/big"
 
+	"github.com/google/uuid"
 	"go.starlark.net/starlark"
 
 	"kite/runtime"
@@ -30,4 +31,13 @@ func randomToken(c *runtime.Call) (starlark.Value, error) {
 		token[i] = alphabet[pick.Int64()]
 	}
 	return starlark.String(token), nil
+}
+
+var uuidModule = &runtime.Module{
+	Name: "uuid",
+	Doc:  "Unique identifiers.",
+	Builtins: []*runtime.Builtin{{
+		Name: "v4", Doc: "Returns a random UUID.",
+		Run: func(*runtime.Call) (starlark.Value, error) { return starlark.String(uuid.NewString()), nil },
+	}},
 }

@@ -9,5 +9,8 @@ import "kite/runtime"
 // Modules returns the modules for one run. They hold that run's settings, such
 // as its log level, so no two runs should share them.
 func Modules() []*runtime.Module {
-	return []*runtime.Module{randomModule}
+	return []*runtime.Module{
+		base64Module, fsModule, hashModule, newHTTPModule(), jsonModule, newLifecycleModule(), newLogModule(), mathModule, osModule,
+		randomModule, regexpModule, retryModule, stringsModule, tableModule, templateModule, timeModule, uuidModule, yamlModule,
+	}
 }

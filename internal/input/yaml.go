@@ -19,7 +19,10 @@ var (
 // YAML returns one JSON value as a block YAML document in kubectl's layout,
 // with keys in their order. Readers of YAML 1.1 and 1.2 get the same value
 // back, and every string byte for byte.
-func YAML(json string) (string, error) {
+func YAML(json string) (string, error) { return IndentedYAML(json, 2) }
+
+// IndentedYAML is YAML with the given indent. Above 2, lists are indented too.
+func IndentedYAML(json string, indent int) (string, error) {
 	roots, err := parseJSON(json, 1)
 	if err != nil {
 		return "", err
@@ -30,8 +33,10 @@ func YAML(json string) (string, error) {
 	chooseStyles(roots[0])
 	var out strings.Builder
 	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	encoder.CompactSeqIndent()
+	encoder.SetIndent(indent)
+	if indent == 2 {
+		encoder.CompactSeqIndent()
+	}
 	if err := encoder.Encode(roots[0]); err != nil {
 		return "", err
 	}

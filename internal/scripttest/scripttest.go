@@ -35,7 +35,7 @@ import (
 type Config struct {
 	// Modules, if set, is called once for each script.
 	Modules func(*testing.T) []*runtime.Module
-	// Options are the host's. Stdout and Log are replaced.
+	// Options are the host's. Stdout, Stderr and Log are replaced.
 	Options runtime.Options
 }
 
@@ -80,7 +80,7 @@ func RunText(t *testing.T, path, text string, config Config) {
 	t.Helper()
 	var printed, logged output
 	options := config.Options
-	options.Stdout = &printed
+	options.Stdout, options.Stderr = &printed, &logged
 	options.Log = slog.New(slog.NewTextHandler(&logged, nil))
 	if err := configure(&options, text); err != nil {
 		t.Fatal(err)

@@ -1,0 +1,130 @@
+package starlib
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+	_ "time/tzdata" // container images often have no zone files
+
+	"github.com/itchyny/timefmt-go"
+	"go.starlark.net/starlark"
+
+	"kite/runtime"
+)
+
+var timeModule = &runtime.Module{
+	Name:    "time",
+	Doc:     "Times and durations. A time argument can be RFC 3339 text, and a duration text such as `\"90s\"` or `\"7d\"`.",
+	Classes: []*runtime.Class{timeClass, durationClass},
+	Values: starlark.StringDict{
+		"RFC3339": starlark.String(time.RFC3339), "RFC3339Nano": starlark.String(time.RFC3339Nano),
+		"RFC1123": starlark.String(time.RFC1123), "RFC822": starlark.String(time.RFC822),
+		"Kitchen": starlark.String(time.Kitchen), "DateTime": starlark.String(time.DateTime),
+		"DateOnly": starlark.String(time.DateOnly), "TimeOnly": starlark.String(time.TimeOnly),
+	},
+	Builtins: []*runtime.Builtin{
+		{
+			Name: "now", Doc: "Returns the current time, in `zone` or else the machine's.",
+			Params: []runtime.Param{zoneType.Default("zone", starlark.String("Local"))},
+			Run:    func(c *runtime.Call) (starlark.Value, error) { return timeValue{time.Now().In(zoneArg(c))}, nil },
+		},
+		{
+			Name: "sleep", Doc: "Waits. When the main script calls it, handlers run meanwhile.",
+			Params: []runtime.Param{signedDuration.Arg("duration")},
+			Run:    func(c *runtime.Call) (starlark.Value, error) { return nil, sleep(c, durationArg(c)) },
+		},
+		{
+			Name: "parse", Doc: "Reads `value` by a Go, strftime or named layout; a lone argument is RFC 3339. `zone` applies if the text has none.",
+			Params:   []runtime.Param{runtime.String.Arg("layout"), runtime.String.Opt("value")},
+			Keywords: []runtime.Param{zoneType.Default("zone", starlark.String("UTC"))},
+			Run: func(c *runtime.Call) (starlark.Value, error) {
+				layout, value := c.String("layout"), c.String("value")
+				if !c.Has("value") {
+					layout, value = time.RFC3339, layout
+				}
+				t, err := parseTime(layout, value, zoneArg(c))
+				return timeValue{t}, err
+			},
+		},
+		{
+			Name: "from_unix", Doc: "Returns the time, in UTC, that is `seconds` after the start of 1970.",
+			Params: []runtime.Param{runtime.Int.Arg("seconds")},
+			Run: func(c *runtime.Call) (starlark.Value, error) {
+				return timeValue{time.Unix(int64(c.Int("seconds")), 0).UTC()}, nil
+			},
+		},
+		{
+			Name: "format", Doc: "Returns the time as text, by a Go, strftime or named layout; RFC 3339 by default.",
+			Params: []runtime.Param{timeType.Arg("time"), runtime.String.Opt("layout")},
+			Run: func(c *runtime.Call) (starlark.Value, error) {
+				return starlark.String(formatTime(timeArg(c), c.String("layout"))), nil
+			},
+		},
+		{
+			Name: "duration", Doc: "Returns the duration for text such as `\"1h30m\"`, `\"7d\"` or `\"-5s\"`.",
+			Params: []runtime.Param{signedDuration.Arg("duration")},
+			Run:    func(c *runtime.Call) (starlark.Value, error) { return durationValue(durationArg(c)), nil },
+		},
+		{
+			Name: "since", Doc: "Returns the duration from `time` to now.",
+			Params: []runtime.Param{timeType.Arg("time")},
+			Run:    func(c *runtime.Call) (starlark.Value, error) { return durationValue(time.Since(timeArg(c))), nil },
+		},
+		{
+			Name: "until", Doc: "Returns the duration from now to `time`, negative if that has passed.",
+			Params: []runtime.Param{timeType.Arg("time")},
+			Run:    func(c *runtime.Call) (starlark.Value, error) { return durationValue(time.Until(timeArg(c))), nil },
+		},
+	},
+}
+
+func sleep(c *runtime.Call, d time.Duration) error {
+	return c.Block(func() error {
+		select {
+		case <-time.After(d):
+			return nil
+		case <-c.Context().Done():
+			return context.Cause(c.Context())
+		}
+	})
+}
+
+var zoneType = runtime.Text("zone", func(name string) error {
+	if _, err := time.LoadLocation(name); err != nil {
+		return fmt.Errorf(`unknown time zone %q; write a name such as "Europe/Berlin" or "UTC"`, name)
+	}
+	return nil
+})
+
+func zoneArg(c *runtime.Call) *time.Location {
+	zone, _ := time.LoadLocation(c.String("zone"))
+	return zone
+}
+
+var namedLayouts = map[string]string{
+	"": time.RFC3339, "rfc3339": time.RFC3339, "rfc3339nano": time.RFC3339Nano, "rfc822": time.RFC822, "rfc1123": time.RFC1123,
+	"kitchen": time.Kitchen, "stamp": time.Stamp, "datetime": time.DateTime,
+	"date": time.DateOnly, "dateonly": time.DateOnly, "time": time.TimeOnly, "timeonly": time.TimeOnly,
+}
+
+func goLayout(layout string) string {
+	if named, ok := namedLayouts[strings.ToLower(layout)]; ok {
+		return named
+	}
+	return layout
+}
+
+func formatTime(t time.Time, layout string) string {
+	if strings.Contains(layout, "%") {
+		return timefmt.Format(t, layout)
+	}
+	return t.Format(goLayout(layout))
+}
+
+func parseTime(layout, value string, zone *time.Location) (time.Time, error) {
+	if strings.Contains(layout, "%") {
+		return timefmt.ParseInLocation(value, layout, zone)
+	}
+	return time.ParseInLocation(goLayout(layout), value, zone)
+}
