@@ -1,0 +1,91 @@
+--- regexp
+pattern = regexp.compile(r"(?P<key>[a-z])=(\d)?")
+for re, first in [(regexp, [pattern.pattern]), (pattern, [])]:
+    call = lambda name, *args: getattr(re, name)(*(first + list(args)))
+    assert.eq([call("match", ".a=1"), call("match", "a")], [True, False])
+    assert.eq(call("find", "none"), None)
+    assert.eq([m.text for m in call("find_all", "a=1 b= c=3")], ["a=1", "b=", "c=3"])
+    assert.eq(len(call("find_all", "a=1 b=2", 1)), 1)
+    assert.eq(call("replace", "a=1 b=2", "${2}${key}"), "1a 2b")
+    assert.eq(call("split", "xa=1yb=2z", 2), ["x", "yb=2z"])
+found = pattern.find("..b=")
+assert.eq([found.start, found.end, found.groups], [2, 4, ("b", None)])
+assert.eq([found.group(), found.group(1), found.group("key"), found.group(name = "key")], ["b=", "b", "b", "b"])
+assert.true(regexp.compile("^b.c$", "ims").match("a\nB\nC"))
+assert.fails(lambda: found.group(3), "no group 3")
+assert.fails(lambda: found.group("value"), 'no group "value"')
+assert.fails(lambda: regexp.match("(", ""), "regexp.match: .*missing closing")
+assert.fails(lambda: regexp.compile("(?=a)"), "regexp.compile: .*unsupported Perl syntax")
+assert.fails(lambda: regexp.compile("a", "ixs"), "want letters out of imsU")
+
+--- strings
+assert.eq([strings.ljust("é", 3), strings.rjust("7", 3, "0"), strings.center("a", 4, "·"), strings.ljust("long", 2)], ["é  ", "007", "·a··", "long"])
+assert.eq([strings.cut("a=b=c", "="), strings.cut("a", "=")], [("a", "b=c", True), ("a", "", False)])
+assert.eq([strings.equal("É", "é"), strings.equal("a", "b"), strings.has_any("abc", "xc"), strings.has_any("abc", "x")], [True, False, True, False])
+assert.eq(strings.quote('a"\n'), r'"a\"\n"')
+assert.eq(strings.unquote(r'"a\"\n"'), 'a"\n')
+assert.fails(lambda: strings.unquote("bare"), "not a quoted string")
+assert.fails(lambda: strings.center("a", 3, "ab"), "want one character")
+assert.fails(lambda: strings.rjust("a", 1 << 40), "width: got")
+assert.fails(lambda: strings.cut("a"), "missing argument sep")
+
+--- template
+data = {"name": "web", "ports": [80, 9007199254740993], "ratio": 0.5}
+assert.eq(template.render("{{.name}}{{range .ports}} {{.}}{{if eq . 80}}!{{end}}{{end}} {{.ratio}}", data), "web 80! 9007199254740993 0.5")
+assert.eq(template.file("files/greeting.tmpl").render(struct(name = "{{.x}}")), "Hi {{.x}}\n")
+assert.eq(template.text("[[.name]] {{x}}", delims = ("[[", "]]")).render(data), "web {{x}}")
+assert.eq(template.bytes(b"{{.absent}}").render(data), "<no value>")
+assert.eq(template.render(""), "")
+assert.fails(lambda: template.render("{{.absent}}", data, missing_key = "error"), 'no entry for key "absent"')
+assert.fails(lambda: template.render("\n{{end}}"), "text:2: unexpected {{end}}")
+assert.fails(lambda: template.render("x", {"f": len}), "data: f: cannot convert")
+assert.fails(lambda: template.text("x", delims = ["<"]), "want a left and a right one")
+assert.fails(lambda: template.render("{{range 100000}}{{$}}{{end}}", "x" * 10000), "larger than the limit of 16 MiB")
+assert.fails(lambda: template.file("absent").render(), "no such file")
+
+--- table
+t = table.new(["NAME", "N"])
+t.add_row("é\nb", 100)
+t.add_row("x")
+assert.eq([t.row_count, t.render()], [2, "NAME | N\n-----+----\né b  | 100\nx    |"])
+table.print(t)
+assert.eq(assert.printed(), t.render() + "\n")
+assert.fails(lambda: t.add_row(1, 2, 3), "got 3 cells for 2 columns")
+assert.fails(lambda: table.print([]), "got list, want table")
+
+--- log
+log.debug("hidden")
+log.info("two\nlines", attrs = {"n": 1, "list": ["a"]})
+assert.matches(assert.logged(), r'^time=\S+ level=INFO msg="two\\nlines" n=1 list="\[\\"a\\"\]"\n$')
+log.set_level("ERROR")
+log.warn("hidden")
+log.error("shown")
+assert.matches(assert.logged(), r"^time=\S+ level=ERROR msg=shown\n$")
+log.set_level("debug")
+log.set_format("json")
+log.set_output("stdout")
+log.debug("typed", attrs = {"n": 1, "f": 0.5, "b": True})
+assert.contains(assert.printed(), '"level":"DEBUG","msg":"typed","n":1,"f":0.5,"b":true}')
+assert.fails(lambda: log.set_level("loud"), 'got "loud", want "debug"')
+assert.fails(lambda: log.set_format("xml"), "want")
+assert.fails(lambda: log.set_output("file"), "want")
+assert.fails(lambda: log.info("x", attrs = []), "attrs: got list, want dict")
+
+--- loggers
+plain = log.logger(level = "warn", format = "json")
+tagged = plain.attrs({"app": "web"})
+for write in [tagged.debug, tagged.info, tagged.warn, plain.error]:
+    write("x")
+assert.eq([(line["level"], line.get("app")) for line in [json.decode(text) for text in assert.logged().splitlines()]], [("WARN", "web"), ("ERROR", None)])
+
+--- math
+assert.eq([math.ceil(1.2), math.floor(-1.2), math.round(2.5), math.fabs(-2), math.copysign(2, -1)], [2, -2, 3, 2, -2])
+assert.eq([math.mod(7, 4), math.remainder(7, 4), math.pow(2, 10), math.sqrt(9), math.gamma(5), math.hypot(3, 4)], [3, -1, 1024, 3, 24, 5])
+assert.eq([math.log(math.e), math.log(8, base = 2), math.degrees(math.pi), math.radians(180), math.atan2(y = 1, x = 0)], [1, 3, 180, math.pi, math.pi / 2])
+for name, want in {"exp": 1.649, "sin": 0.479, "cos": 0.878, "tan": 0.546, "sinh": 0.521, "cosh": 1.128, "tanh": 0.462}.items():
+    got = getattr(math, name)(0.5)
+    assert.eq(round(got, 3), want)
+    assert.eq(round(getattr(math, "log" if name == "exp" else "a" + name)(got), 9), 0.5)
+assert.fails(lambda: math.sqrt("9"), "math.sqrt: x: got string, want number")
+assert.fails(lambda: math.floor(float("inf")), "infinity")
+assert.fails(lambda: math.log(2, 1), "division by zero")
