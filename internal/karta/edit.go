@@ -99,7 +99,7 @@ func (w *Workload) editTemplates(ctx context.Context, edits []Edit) error {
 		wanted[instance] = instance.template.value
 	}
 	for _, edit := range edits {
-		instance, err := w.instance(ctx, edit.Component, edit.Instance)
+		instance, err := w.Instance(ctx, edit.Component, edit.Instance)
 		if err != nil {
 			return err
 		}
@@ -127,7 +127,8 @@ func (w *Workload) editTemplates(ctx context.Context, edits []Edit) error {
 	return nil
 }
 
-func (w *Workload) instance(ctx context.Context, componentName, id string) (*Instance, error) {
+// Instance returns the instance of a component that has the id.
+func (w *Workload) Instance(ctx context.Context, componentName, id string) (*Instance, error) {
 	component, err := w.Component(ctx, componentName)
 	if err != nil {
 		return nil, err
@@ -136,7 +137,7 @@ func (w *Workload) instance(ctx context.Context, componentName, id string) (*Ins
 }
 
 func (w *Workload) checkReadsBack(ctx context.Context, old *Instance, wanted jsontree.Value) error {
-	instance, err := w.instance(ctx, old.Component.Name, old.ID)
+	instance, err := w.Instance(ctx, old.Component.Name, old.ID)
 	if err != nil {
 		return fmt.Errorf("cannot be read after the edit: %w", err)
 	}

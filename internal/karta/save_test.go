@@ -139,7 +139,7 @@ func TestOneEditChangesOneFieldAndTheRestSurvives(t *testing.T) {
 		}
 		patch := must(jsonpatch.DecodePatch([]byte(w.Patch())))
 		must(w.Save(t.Context(), (&store{object: tree(before)}).remote()))
-		if got := must(w.instance(t.Context(), instance.Component.Name, instance.ID)).Template(); len(patch) != 1 || got != after {
+		if got := must(w.Instance(t.Context(), instance.Component.Name, instance.ID)).Template(); len(patch) != 1 || got != after {
 			t.Fatalf("%d operations give %s, want %s", len(patch), got, after)
 		}
 		undo := must(jsonpatch.DecodePatch(fmt.Appendf(nil, `[{"op":"remove","path":%q}]`, must(patch[0].Path()))))

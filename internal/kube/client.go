@@ -50,6 +50,9 @@ type Client struct {
 
 const noCluster = "pass --kubeconfig or --context, or try the script on a throwaway cluster with --local"
 
+// ErrNoCluster says that nothing names a cluster, as opposed to one that fails to answer.
+var ErrNoCluster = errors.New("found no kubeconfig ($KUBECONFIG, ~/.kube/config) and no in-cluster credentials; " + noCluster)
+
 // Connect loads the configuration and reads the server's catalog.
 func Connect(ctx context.Context, options Options) (*Client, error) {
 	if options.Log == nil {
@@ -57,7 +60,7 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 	}
 	c := &Client{options: options}
 	if err := c.configure(); clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("found no kubeconfig ($KUBECONFIG, ~/.kube/config) and no in-cluster credentials; " + noCluster)
+		return nil, ErrNoCluster
 	} else if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w; %s", err, noCluster)
 	}
