@@ -4,7 +4,12 @@ package k8smod
 
 import (
 	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
 
+	"kite/internal/control"
+	"kite/internal/k8sobj"
 	"kite/internal/kube"
 	"kite/runtime"
 )
@@ -25,6 +30,14 @@ type Options struct {
 // A K8s is the state of the module in one run. It connects on first use.
 type K8s struct {
 	options Options
+
+	connecting sync.Mutex
+	client     atomic.Pointer[kube.Client]
+
+	managing sync.Mutex
+	manager  *control.Manager
+	// lease is the one that the first elected controller asked for.
+	lease *control.Lease
 }
 
 // New returns the state for one run, which must end with [K8s.Close].
@@ -32,8 +45,69 @@ func New(options Options) *K8s { return &K8s{options: options} }
 
 // Module returns the declarations that scripts call.
 func (k *K8s) Module() *runtime.Module {
-	return &runtime.Module{Name: "k8s", Doc: "Reads, changes and controls a cluster."}
+	return &runtime.Module{
+		Name: "k8s", Doc: "Reads, changes and controls a cluster.",
+		Builtins: slices.Concat(
+			[]*runtime.Builtin{k.controlBuiltin()}, k.childBuiltins(), k.clusterBuiltins(), offlineBuiltins,
+		),
+		Modules: []*runtime.Module{k.conditionModule(), k.finalizerModule(), k8sobj.Module},
+		Classes: []*runtime.Class{controllerClass},
+	}
+}
+
+// clusterBuiltins are the calls that work on any cluster, controlled or not.
+func (k *K8s) clusterBuiltins() []*runtime.Builtin {
+	return slices.Concat(
+		k.readBuiltins(),
+		k.manifestBuiltins(),
+		k.editBuiltins(),
+		k.statusBuiltins(),
+		k.waitBuiltins(),
+	)
+}
+
+// Client returns the default client. After a failure, the next call tries again.
+func (k *K8s) Client(call *runtime.Call) (*kube.Client, error) {
+	if err := call.Require(runtime.Cluster); err != nil {
+		return nil, err
+	}
+	if client := k.client.Load(); client != nil {
+		return client, nil
+	}
+	k.connecting.Lock()
+	defer k.connecting.Unlock()
+	if client := k.client.Load(); client != nil {
+		return client, nil
+	}
+	options := k.options.Client
+	if k.options.Prepare != nil {
+		if err := k.options.Prepare(call.Context(), &options); err != nil {
+			return nil, err
+		}
+	}
+	client, err := kube.Connect(call.Context(), options)
+	k.client.Store(client)
+	return client, err
+}
+
+// Manager returns what the script's controllers share.
+func (k *K8s) Manager(call *runtime.Call) *control.Manager {
+	k.managing.Lock()
+	defer k.managing.Unlock()
+	if k.manager == nil {
+		k.manager = control.NewManager(control.Options{Log: call.Host().Log()})
+	}
+	return k.manager
 }
 
 // Close stops the watches and the health server.
-func (k *K8s) Close() {}
+func (k *K8s) Close() {
+	k.managing.Lock()
+	defer k.managing.Unlock()
+	if k.manager != nil {
+		k.manager.Close()
+	}
+	if client := k.client.Load(); client != nil {
+		client.Close()
+	}
+}

@@ -91,7 +91,7 @@ func (c *Call) String(name string) string {
 // Strings returns an argument of type [Strings].
 func (c *Call) Strings(name string) []string {
 	if v := c.Value(name); v != nil {
-		all, _ := asStrings(v)
+		all, _ := AsStrings(v)
 		return all
 	}
 	return nil

@@ -145,13 +145,17 @@ func (h *Host) RunWith(ctx context.Context, body func(*starlark.Thread) error) e
 
 // Go starts a service: work that keeps the run going after the main script has
 // ended. Its context ends when the run is stopped. An error ends the run.
-func (h *Host) Go(service func(context.Context) error) {
+// The channel is closed once the service has ended, for [Call.Await].
+func (h *Host) Go(service func(context.Context) error) <-chan struct{} {
 	h.serving.Store(true)
+	done := make(chan struct{})
 	h.services.Go(func() {
+		defer close(done)
 		if err := service(h.stopping); err != nil {
 			h.fail(err)
 		}
 	})
+	return done
 }
 
 // Serving reports whether the script has started a service.

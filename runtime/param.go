@@ -54,7 +54,7 @@ var (
 	Number   = &Type{Name: "number", Check: checkNumber}
 	Duration = &Type{Name: "duration", Check: func(v starlark.Value) error { _, err := AsDuration(v); return err }}
 	// Strings takes one string or a list of them.
-	Strings = &Type{Name: "string | list", Check: func(v starlark.Value) error { _, err := asStrings(v); return err }}
+	Strings = &Type{Name: "string | list", Check: func(v starlark.Value) error { _, err := AsStrings(v); return err }}
 )
 
 // TypeOf returns the type of the values that are a T.
@@ -168,7 +168,8 @@ func checkNumber(v starlark.Value) error {
 	return nil
 }
 
-func asStrings(v starlark.Value) ([]string, error) {
+// AsStrings converts a value of type [Strings].
+func AsStrings(v starlark.Value) ([]string, error) {
 	switch v := v.(type) {
 	case starlark.String:
 		return []string{string(v)}, nil

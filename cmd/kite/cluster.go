@@ -31,7 +31,7 @@ this cluster while it is up. Your own kubeconfig is never read or changed.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newClusterUpCommand(), newClusterDownCommand(), newClusterStatusCommand(), newClusterFetchCommand(), newClusterServeCommand())
+	cmd.AddCommand(newClusterUpCommand(), newClusterDownCommand(), newClusterStatusCommand(), newClusterFetchCommand(), newClusterServeCommand(), newClusterSimulateCommand())
 	return cmd
 }
 

@@ -136,7 +136,7 @@ func (p *Pass) recreate(ctx context.Context, d desired, live *kube.Object, refus
 		return nil, nil
 	}
 	s.log.Info("recreating a child, since an immutable field changed", "object", p.describe(), "child", d.target().String())
-	if err := kube.IgnoreNotFound(s.client.Delete(ctx, d.Resource, d.Key, live.UID, metav1.DeletePropagationBackground)); err != nil {
+	if err := kube.IgnoreNotFound(s.client.Delete(ctx, d.Resource, d.Key, live.UID, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})); err != nil {
 		return nil, err
 	}
 	created, err := p.create(ctx, d)

@@ -47,7 +47,7 @@ func (p *Pass) pruneKind(ctx context.Context, w *watch, wanted func(*kube.Object
 			continue
 		}
 		name := w.resource.Describe(child.Key)
-		if err := p.session.client.Delete(ctx, w.resource, child.Key, child.UID, metav1.DeletePropagationBackground); kube.IgnoreNotFound(err) != nil {
+		if err := p.session.client.Delete(ctx, w.resource, child.Key, child.UID, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}); kube.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("cannot prune %s: %w", name, err)
 		}
 		p.session.log.Info("pruned a child", "object", p.describe(), "child", name)

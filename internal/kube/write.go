@@ -159,8 +159,7 @@ func (w *Write) inform(cache *Cache, reply *Object, err error) {
 }
 
 // Delete removes an object; with a uid, only that incarnation of it.
-func (c *Client) Delete(ctx context.Context, res *Resource, key Key, uid string, propagation metav1.DeletionPropagation) error {
-	options := metav1.DeleteOptions{PropagationPolicy: &propagation}
+func (c *Client) Delete(ctx context.Context, res *Resource, key Key, uid string, options metav1.DeleteOptions) error {
 	if uid != "" {
 		options.Preconditions = metav1.NewUIDPreconditions(uid)
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync"
 	"testing"
 
@@ -61,7 +60,7 @@ func joinCluster() (*cluster, error) {
 
 func startCluster(options localcluster.Options, simulate bool) (*localcluster.Cluster, error) {
 	options.Audit = true
-	if _, err := os.Stat(filepath.Join(Root(), "cmd", "kite", "simulate.go")); simulate && err == nil {
+	if simulate {
 		kite, err := kiteBinary()
 		if err != nil {
 			return nil, err

@@ -1,0 +1,92 @@
+package k8smod
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"kite/internal/control"
+	"kite/internal/kube"
+	"kite/internal/object"
+	"kite/runtime"
+)
+
+func (k *K8s) childBuiltins() []*runtime.Builtin {
+	return []*runtime.Builtin{
+		{
+			Name:   "child",
+			Doc:    `Gives a returned child a life cycle. update="never" creates it once, "recreate" replaces it when an immutable field changes; a false when holds back its creation; keep lets it outlive pruning and its parent.`,
+			Params: []runtime.Param{manifestType.Arg("manifest")},
+			Keywords: []runtime.Param{
+				runtime.OneOf("apply", "never", "recreate").Default("update", starlark.String("apply")),
+				runtime.Any.Default("when", starlark.True), runtime.Bool.Opt("keep"),
+			},
+			Run: newChild,
+		},
+		k.remote(runtime.Builtin{
+			Name: "children", Doc: "Returns the children that an object has now: those of one kind or, in its handler, all.",
+			Params: []runtime.Param{objParam, kindType.Opt("kind")},
+			Uses:   uses("kind", "list", "watch"),
+		}, children),
+	}
+}
+
+// A child is the immutable value of k8s.child.
+type child struct{ control.Child }
+
+func newChild(c *runtime.Call) (starlark.Value, error) {
+	texts, err := Manifests(c.Value("manifest"))
+	if err != nil {
+		return nil, err
+	}
+	if len(texts) != 1 {
+		return nil, fmt.Errorf("the manifest holds %d objects, want one", len(texts))
+	}
+	return &child{control.Child{
+		JSON: texts[0], Update: control.UpdatePolicy(strings.ToLower(c.String("update"))), Held: !bool(c.Value("when").Truth()), Keep: c.Bool("keep"),
+	}}, nil
+}
+
+func (c *child) String() string {
+	obj := kube.Parse(c.JSON)
+	return fmt.Sprintf("<k8s.child %s %s>", obj.Get("kind").Str, obj.Name)
+}
+func (c *child) Type() string          { return "k8s.child" }
+func (c *child) Freeze()               {}
+func (c *child) Truth() starlark.Bool  { return true }
+func (c *child) Hash() (uint32, error) { return 0, errors.New("unhashable type: k8s.child") }
+
+// JSONValue implements [object.Convertible], so that k8s.yaml shows a handler's result.
+func (c *child) JSONValue() starlark.Value { return object.DictFromJSON(c.JSON) }
+
+func (c *child) AttrNames() []string { return []string{"keep", "manifest", "update", "when"} }
+
+func (c *child) Attr(name string) (starlark.Value, error) {
+	return map[string]starlark.Value{
+		"manifest": c.JSONValue(), "update": starlark.String(c.Update), "when": starlark.Bool(!c.Held), "keep": starlark.Bool(c.Keep),
+	}[name], nil
+}
+
+func children(r *request) (starlark.Value, error) {
+	parent, err := parseObject(r.Value("obj"))
+	if err != nil {
+		return nil, err
+	}
+	var res *kube.Resource
+	if r.Has("kind") {
+		if res, err = r.client.Resolve(r.ctx, r.String("kind")); err != nil {
+			return nil, err
+		}
+	}
+	if r.pass != nil {
+		return wrapAll(r.pass.Children(r.ctx, parent, res))
+	}
+	if res == nil {
+		return nil, errors.New("outside a handler, say which kind of children")
+	}
+	marked, err := r.client.List(r.ctx, kube.Query{Resource: res, Namespace: parent.Namespace, Labels: kube.ControllerLabel})
+	return wrapAll(slices.DeleteFunc(marked, func(obj *kube.Object) bool { return obj.Controller().Get("uid").Str != parent.UID }), err)
+}

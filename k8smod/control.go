@@ -1,0 +1,110 @@
+package k8smod
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"go.starlark.net/starlark"
+
+	"kite/runtime"
+)
+
+func (k *K8s) controlBuiltin() *runtime.Builtin {
+	return &runtime.Builtin{
+		Name:   "control",
+		Doc:    "Calls handlers for the objects of a kind until kite is stopped. With block=False it returns a controller at once.",
+		Params: []runtime.Param{kindType.Arg("kind")}, Keywords: controlKeywords,
+		Needs: runtime.Cluster, Uses: uses("kind", "get", "list", "watch"),
+		Run: k.control,
+	}
+}
+
+func (k *K8s) control(c *runtime.Call) (starlark.Value, error) {
+	if err := checkControl(c); err != nil {
+		return nil, err
+	}
+	if err := c.AddWorkers(c.Int("workers")); err != nil {
+		return nil, err
+	}
+	client, err := k.Client(c)
+	if err != nil {
+		return nil, err
+	}
+	spec, err := k.readSpec(c, client)
+	if err != nil {
+		return nil, err
+	}
+	if err := k.serveHealth(c); err != nil {
+		return nil, err
+	}
+	controller, err := k.Manager(c).Add(client, spec)
+	if err != nil {
+		return nil, err
+	}
+
+	ctx, stop := context.WithCancel(c.Host().Stopping())
+	place := c.Thread.CallFrame(1).Pos
+	done := c.Host().Go(func(context.Context) error {
+		defer stop()
+		if err := controller.Run(ctx); err != nil {
+			return fmt.Errorf("%s: k8s.control: %w", place, err)
+		}
+		return nil
+	})
+	if !c.Bool("block") {
+		return &controllerHandle{spec.Name, stop, done}, nil
+	}
+	return nil, c.Await(done)
+}
+
+func (k *K8s) serveHealth(c *runtime.Call) error {
+	address := k.options.HealthAddress
+	if port := c.Int("health_port"); address == "" && port != 0 {
+		if err := c.Require(runtime.Serve); err != nil {
+			return err
+		}
+		address = ":" + strconv.Itoa(port)
+	}
+	if address == "" {
+		return nil
+	}
+	return k.Manager(c).ServeHealth(c.Host().Stopping(), address)
+}
+
+// A controllerHandle is what k8s.control(block=False) returns.
+type controllerHandle struct {
+	name string
+	stop context.CancelFunc
+	done <-chan struct{}
+}
+
+var controllerClass = &runtime.Class{
+	Name: "k8s.controller", Doc: "A running controller.",
+	Methods: []*runtime.Builtin{{
+		Name: "stop", Doc: "Stops the controller. Outside a handler, it also waits for the running handlers to finish.", NoTry: true,
+		Run: func(c *runtime.Call) (starlark.Value, error) {
+			handle := c.Receiver.(*controllerHandle)
+			handle.stop()
+			if c.InCallback() {
+				return starlark.None, nil
+			}
+			return nil, c.Await(handle.done)
+		},
+	}},
+}
+
+func (h *controllerHandle) String() string       { return "<k8s.controller " + h.name + ">" }
+func (h *controllerHandle) Type() string         { return controllerClass.Name }
+func (h *controllerHandle) Freeze()              {}
+func (h *controllerHandle) Truth() starlark.Bool { return true }
+func (h *controllerHandle) AttrNames() []string  { return controllerClass.MethodNames() }
+
+func (h *controllerHandle) Hash() (uint32, error) {
+	return 0, errors.New("unhashable type: " + h.Type())
+}
+
+func (h *controllerHandle) Attr(name string) (starlark.Value, error) {
+	return controllerClass.Method(h, name), nil
+}

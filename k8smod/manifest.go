@@ -1,0 +1,167 @@
+package k8smod
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"go.starlark.net/starlark"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"kite/internal/input"
+	"kite/internal/kube"
+	"kite/internal/object"
+	"kite/runtime"
+)
+
+var manifestType = &runtime.Type{Name: "object | list | YAML text", Check: func(v starlark.Value) error {
+	switch v.(type) {
+	case starlark.String, *starlark.List, starlark.Tuple:
+		return nil
+	}
+	if checkObject(v) != nil {
+		return runtime.WrongType(v, "an object, a list of objects or YAML text")
+	}
+	return nil
+}}
+
+var fieldManagerParam = runtime.String.Default("field_manager", starlark.String(kube.DefaultManager))
+
+func (k *K8s) manifestBuiltins() []*runtime.Builtin {
+	manifest, dryRun := []runtime.Param{manifestType.Arg("manifest")}, runtime.Bool.Opt("dry_run")
+	return []*runtime.Builtin{
+		k.remote(runtime.Builtin{
+			Name:   "create",
+			Doc:    "Creates objects and returns them as stored: one for one, a list for several.",
+			Params: manifest, Keywords: []runtime.Param{dryRun},
+			Uses: uses("manifest", "create"),
+		}, func(r *request) (starlark.Value, error) {
+			return r.writeManifests(kube.Write{Verb: kube.Create, DryRun: r.Bool("dry_run")}, nil)
+		}),
+		k.remote(runtime.Builtin{
+			Name:   "apply",
+			Doc:    "Creates or updates objects by server-side apply, and returns them. force takes fields from other managers; owner becomes their controller.",
+			Params: manifest, Keywords: []runtime.Param{fieldManagerParam, dryRun, runtime.Bool.Opt("force"), objectType.Opt("owner")},
+			Uses: uses("manifest", "create", "patch"),
+		}, apply),
+	}
+}
+
+func apply(r *request) (_ starlark.Value, err error) {
+	var owner *kube.Object
+	if r.Has("owner") {
+		if owner, err = parseObject(r.Value("owner")); err != nil {
+			return nil, fmt.Errorf("owner: %w", err)
+		}
+	}
+	return r.writeManifests(kube.Write{Verb: kube.Apply, Manager: r.String("field_manager"), Force: r.Bool("force"), DryRun: r.Bool("dry_run")}, owner)
+}
+
+// Manifests returns the JSON of each object in a script value: an object, YAML
+// text, or a list of either.
+func Manifests(v starlark.Value) (texts []string, _ error) {
+	items, isList := sequence(v)
+	if !isList {
+		return manifestsOf(v)
+	}
+	for i, item := range items {
+		more, err := manifestsOf(item)
+		if err != nil {
+			return nil, fmt.Errorf("item %d: %w", i, err)
+		}
+		texts = append(texts, more...)
+	}
+	return texts, nil
+}
+
+func manifestsOf(v starlark.Value) (texts []string, _ error) {
+	if text, ok := v.(starlark.String); ok {
+		objects, err := input.Objects("manifest", string(text))
+		for _, obj := range objects {
+			texts = append(texts, obj.JSON)
+		}
+		return texts, err
+	}
+	if err := checkObject(v); err != nil {
+		return nil, err
+	}
+	text, err := object.ToJSON(v)
+	return []string{text}, err
+}
+
+// writeManifests makes the write w for each object, in order, so that a CRD can precede its objects.
+func (r *request) writeManifests(w kube.Write, owner *kube.Object) (starlark.Value, error) {
+	texts, err := Manifests(r.Value("manifest"))
+	if err != nil {
+		return nil, err
+	}
+	replies := make([]*kube.Object, len(texts))
+	for i, text := range texts {
+		if replies[i], err = r.writeManifest(w, text, owner); err != nil {
+			if len(texts) > 1 {
+				err = fmt.Errorf("object %d of %d: %w", i+1, len(texts), err)
+			}
+			return nil, err
+		}
+	}
+	if _, isList := sequence(r.Value("manifest")); !isList && len(replies) == 1 {
+		return view(replies[0]), nil
+	}
+	return wrapAll(replies, nil)
+}
+
+func (r *request) manifest(text string) (kube.Manifest, error) {
+	m, err := r.client.Manifest(r.ctx, text, r.defaultNamespace())
+	if err == nil && m.Resource.Namespaced && m.Key.Namespace == "" {
+		err = errNoNamespace(m.Resource)
+	}
+	return m, err
+}
+
+func (r *request) writeManifest(w kube.Write, text string, owner *kube.Object) (*kube.Object, error) {
+	m, err := r.manifest(text)
+	if err != nil {
+		return nil, err
+	}
+	if owner != nil {
+		if err := m.CanBeOwnedBy(owner); err != nil {
+			return nil, err
+		}
+		m = m.OwnedBy(owner)
+	}
+	w.Resource, w.Key, w.Body = m.Resource, m.Key, m.JSON
+	if w.Verb == kube.Create {
+		// The output of kubectl get has one, and the server refuses it.
+		w.Body = kube.DeleteJSON(w.Body, "metadata.resourceVersion")
+	}
+	reply, err := r.client.Write(r.ctx, w)
+	if err == nil && !w.DryRun && !r.client.Options().DryRun && m.Resource.Is("apiextensions.k8s.io", "customresourcedefinitions") {
+		err = r.awaitServed(reply)
+	}
+	return reply, err
+}
+
+// awaitServed waits until the client knows each version of a CRD as it now is.
+func (r *request) awaitServed(crd *kube.Object) error {
+	const limit = 30 * time.Second
+	served := func() bool {
+		for _, version := range crd.Get("spec.versions").Array() {
+			res, err := r.client.Known(crd.Get("spec.group").Str + "/" + version.Get("name").Str + "/" + crd.Get("spec.names.plural").Str)
+			if version.Get("served").Type == gjson.True && (err != nil || res.HasStatus != version.Get("subresources.status").Exists()) {
+				return false
+			}
+		}
+		return true
+	}
+	if served() {
+		return nil
+	}
+	err := wait.PollUntilContextTimeout(r.ctx, 50*time.Millisecond, limit, false, func(ctx context.Context) (bool, error) {
+		return r.client.Rediscover(ctx) == nil && served(), nil
+	})
+	if err != nil {
+		return fmt.Errorf("CRD %s is stored but not served; kubectl describe shows why: %w", crd.Name, err)
+	}
+	return nil
+}

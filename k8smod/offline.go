@@ -1,0 +1,77 @@
+package k8smod
+
+import (
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"kite/internal/input"
+	"kite/internal/k8sobj"
+	"kite/internal/kube"
+	"kite/internal/object"
+	"kite/runtime"
+)
+
+// offlineBuiltins need no cluster.
+var offlineBuiltins = []*runtime.Builtin{
+	inspector("is_deleting", "Reports whether the object's deletion has begun.", func(_ *runtime.Call, obj *kube.Object) starlark.Value {
+		return starlark.Bool(obj.Deleting)
+	}),
+	{
+		Name:   "ready",
+		Doc:    "Reports whether an object does what its spec asks: a Deployment has rolled out, a Job is complete. None is not ready.",
+		Params: []runtime.Param{objectType.Opt("obj")}, NoTry: true,
+		Run: func(c *runtime.Call) (starlark.Value, error) {
+			if !c.Has("obj") {
+				return starlark.False, nil
+			}
+			obj, err := parseObject(c.Value("obj"))
+			return starlark.Bool(err == nil && obj.Health().Ready), err
+		},
+	},
+	{
+		Name: "yaml", Doc: "Returns a value as YAML text. A list becomes several documents.",
+		Params: []runtime.Param{runtime.Any.Arg("value")},
+		Run:    toYAML,
+	},
+	k8sobj.Quantity,
+	{
+		Name: "requires", Doc: "Declares rights that the generated RBAC must grant, where kite cannot tell from the script. It does nothing when run.",
+		Params:   []runtime.Param{kindType.Arg("kind"), runtime.Strings.Arg("verbs")},
+		Keywords: []runtime.Param{runtime.String.Opt("subresource"), scopesType.Opt("namespace")},
+		NoTry:    true,
+		Run:      func(*runtime.Call) (starlark.Value, error) { return starlark.None, nil },
+	},
+}
+
+// inspector declares a builtin that only looks at the object in its first argument.
+func inspector(name, doc string, look func(*runtime.Call, *kube.Object) starlark.Value, more ...runtime.Param) *runtime.Builtin {
+	return &runtime.Builtin{
+		Name: name, Doc: doc, Params: append([]runtime.Param{objParam}, more...),
+		Run: func(c *runtime.Call) (starlark.Value, error) {
+			obj, err := parseObject(c.Value("obj"))
+			if err != nil {
+				return nil, err
+			}
+			return look(c, obj), nil
+		},
+	}
+}
+
+func toYAML(c *runtime.Call) (starlark.Value, error) {
+	values, isList := sequence(c.Value("value"))
+	if !isList {
+		values = []starlark.Value{c.Value("value")}
+	}
+	documents := make([]string, len(values))
+	for i, value := range values {
+		text, err := object.ToJSON(value)
+		if err != nil {
+			return nil, err
+		}
+		if documents[i], err = input.YAML(text); err != nil {
+			return nil, err
+		}
+	}
+	return starlark.String(strings.Join(documents, "---\n")), nil
+}

@@ -1,0 +1,158 @@
+package k8smod
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"kite/internal/control"
+	"kite/internal/kube"
+	"kite/internal/object"
+	"kite/runtime"
+)
+
+// A request is a call of a builtin that talks to a cluster.
+type request struct {
+	*runtime.Call
+	// ctx also ends at the call's own timeout.
+	ctx    context.Context
+	client *kube.Client
+	// pass is nil outside a controller's handler.
+	pass *control.Pass
+}
+
+// remote completes the declaration of a builtin that talks to a cluster. Each
+// takes namespace= and timeout=, which it may also declare itself.
+func (k *K8s) remote(b runtime.Builtin, run func(*request) (starlark.Value, error)) *runtime.Builtin {
+	for _, common := range []runtime.Param{namespaceType.Opt("namespace"), runtime.Duration.Opt("timeout")} {
+		if !slices.ContainsFunc(b.Keywords, func(p runtime.Param) bool { return p.Name == common.Name }) {
+			b.Keywords = append(b.Keywords, common)
+		}
+	}
+	b.Needs |= runtime.Cluster
+	b.Run = func(call *runtime.Call) (starlark.Value, error) {
+		client, err := k.Client(call)
+		if err != nil {
+			return nil, err
+		}
+		r := &request{Call: call, ctx: call.Context(), client: client, pass: control.PassOf(call.Context())}
+		if timeout := call.Duration("timeout"); timeout > 0 {
+			var cancel context.CancelFunc
+			r.ctx, cancel = context.WithTimeoutCause(r.ctx, timeout, fmt.Errorf("no answer within %s (timeout=): %w", timeout, context.DeadlineExceeded))
+			defer cancel()
+		}
+		return run(r)
+	}
+	return &b
+}
+
+// uses declares verbs on the resource that a parameter names.
+func uses(param string, verbs ...string) []runtime.Use {
+	return []runtime.Use{{Param: param, Verbs: verbs}}
+}
+
+// defaultNamespace is the call's, else the handled object's, else the client's.
+// It is "" in the handler of a cluster-scoped object.
+func (r *request) defaultNamespace() string {
+	if r.pass != nil {
+		return cmp.Or(r.String("namespace"), r.pass.Namespace())
+	}
+	return cmp.Or(r.String("namespace"), r.client.Namespace)
+}
+
+func errNoNamespace(res *kube.Resource) error {
+	return fmt.Errorf("%s needs namespace=, because the handled object is in none", res.Kind)
+}
+
+// query selects the objects of a kind in the call's namespace.
+func (r *request) query(kind string) (kube.Query, error) {
+	res, err := r.client.Resolve(r.ctx, kind)
+	if err != nil {
+		return kube.Query{}, err
+	}
+	switch namespace := r.defaultNamespace(); {
+	case !res.Namespaced, namespace == allNamespaces:
+		return kube.Query{Resource: res}, nil
+	case namespace == "":
+		return kube.Query{}, errNoNamespace(res)
+	default:
+		return kube.Query{Resource: res, Namespace: namespace}, nil
+	}
+}
+
+// A target is the object that a call is about.
+type target struct {
+	resource *kube.Resource
+	key      kube.Key
+	// uid is set if the script passed the object itself, as read from a cluster.
+	uid string
+}
+
+// named returns the target with a kind and name, in the call's namespace.
+func (r *request) named(kind, name string) (target, error) {
+	q, err := r.query(kind)
+	return target{resource: q.Resource, key: kube.Key{Namespace: q.Namespace, Name: name}}, err
+}
+
+// objectArg returns an argument of [objectType], as the script has it, and its target.
+func (r *request) objectArg(param string) (*kube.Object, target, error) {
+	obj, err := parseObject(r.Value(param))
+	if err != nil {
+		return nil, target{}, err
+	}
+	res, err := r.client.ResourceOf(r.ctx, obj.JSON)
+	if err != nil {
+		return nil, target{}, err
+	}
+	obj.Key = res.Key(cmp.Or(obj.Namespace, r.defaultNamespace()), obj.Name)
+	if res.Namespaced && obj.Namespace == "" {
+		return nil, target{}, errNoNamespace(res)
+	}
+	return obj, target{res, obj.Key, obj.UID}, nil
+}
+
+// stored returns the cluster's version of an object argument. The script's copy
+// may be old or edited, so it cannot show whether a write would change anything.
+func (r *request) stored(param string) (*kube.Resource, *kube.Object, error) {
+	obj, t, err := r.objectArg(param)
+	if err != nil {
+		return nil, nil, err
+	}
+	if latest := r.pass.Latest(obj); latest != obj {
+		return t.resource, latest, nil
+	}
+	obj, err = r.client.Current(r.ctx, t.resource, obj)
+	return t.resource, obj, err
+}
+
+func parseObject(v starlark.Value) (*kube.Object, error) {
+	text, err := object.ToJSON(v)
+	if err != nil {
+		return nil, err
+	}
+	return kube.Parse(text), nil
+}
+
+// wrap gives the script its own copy of an object.
+func wrap(obj *kube.Object, err error) (starlark.Value, error) {
+	if obj == nil || err != nil {
+		return nil, err
+	}
+	return view(obj), nil
+}
+
+func view(obj *kube.Object) starlark.Value { return object.DictFromJSON(obj.JSON) }
+
+func wrapAll(objects []*kube.Object, err error) (starlark.Value, error) {
+	if err != nil {
+		return nil, err
+	}
+	items := make([]starlark.Value, len(objects))
+	for i, obj := range objects {
+		items[i] = view(obj)
+	}
+	return starlark.NewList(items), nil
+}

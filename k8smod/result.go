@@ -1,0 +1,98 @@
+package k8smod
+
+import (
+	"errors"
+	"fmt"
+
+	"go.starlark.net/starlark"
+
+	"kite/internal/control"
+	"kite/internal/k8sobj"
+	"kite/internal/object"
+	"kite/internal/spell"
+	"kite/runtime"
+)
+
+const allowedResults = `a handler returns None, a duration such as "30s", a list of children, or a dict with any of children, status and requeue`
+
+// readResult converts what a handler returned.
+func readResult(pass *control.Pass, v starlark.Value) (result control.Result, err error) {
+	if isLoneObject(v) {
+		pass.WarnOnce("a handler returned a single object, which is ignored; return it in a list to make it a child")
+		return result, nil
+	}
+	switch v := v.(type) {
+	case starlark.NoneType:
+	case starlark.String, runtime.DurationValue:
+		result.Requeue, err = runtime.AsDuration(v)
+	case *starlark.List, starlark.Tuple:
+		result.Children, err = readChildren(v)
+	case starlark.IterableMapping:
+		for key, value := range starlark.Entries(v) {
+			if err = readResultEntry(&result, runtime.Display(key), value); err != nil {
+				break
+			}
+		}
+	default:
+		err = fmt.Errorf("returned %s; %s", v.Type(), allowedResults)
+	}
+	return result, err
+}
+
+func isLoneObject(v starlark.Value) bool {
+	switch v := v.(type) {
+	case *k8sobj.Value, *child:
+		return true
+	case starlark.Mapping:
+		_, found, _ := v.Get(starlark.String("kind"))
+		return found
+	}
+	return false
+}
+
+func readResultEntry(result *control.Result, key string, value starlark.Value) (err error) {
+	switch given := value != starlark.None; {
+	case key != "children" && key != "status" && key != "requeue":
+		return fmt.Errorf("returned a dict with the key %q%s; %s", key, spell.Hint(key, []string{"children", "status", "requeue"}), allowedResults)
+	case !given:
+	case key == "children":
+		result.Children, err = readChildren(value)
+		return err
+	case key == "requeue":
+		result.Requeue, err = runtime.AsDuration(value)
+	default:
+		if err = runtime.Dict.Check(value); err == nil {
+			result.Status, err = object.ToJSON(value)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", key, err)
+	}
+	return nil
+}
+
+func readChildren(v starlark.Value) ([]control.Child, error) {
+	items, ok := sequence(v)
+	if !ok {
+		return nil, fmt.Errorf("children: %w", runtime.WrongType(v, "list"))
+	}
+	all := make([]control.Child, 0, len(items))
+	for i, item := range items {
+		if c, ok := item.(*child); ok {
+			all = append(all, c.Child)
+			continue
+		}
+		texts, err := manifestsOf(item)
+		if err == nil && len(texts) == 0 {
+			// A template that came out empty by mistake must not prune.
+			err = errors.New("the text holds no object")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("children[%d]: %w", i, err)
+		}
+		for _, text := range texts {
+			all = append(all, control.Child{JSON: text})
+		}
+	}
+	return all, nil
+}

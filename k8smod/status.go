@@ -1,0 +1,128 @@
+package k8smod
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"go.starlark.net/starlark"
+
+	"kite/internal/kube"
+	"kite/internal/object"
+	"kite/runtime"
+)
+
+var objParam = objectType.Arg("obj")
+
+var statusUses = []runtime.Use{{Param: "obj", Verbs: []string{"get"}}, {Param: "obj", Subresource: "status", Verbs: []string{"patch"}}}
+
+func (k *K8s) statusBuiltins() []*runtime.Builtin {
+	return []*runtime.Builtin{
+		k.remote(runtime.Builtin{
+			Name:   "status",
+			Doc:    "Replaces the given top-level keys of an object's status, and returns the object. None removes a key. Nothing is sent if nothing would change.",
+			Params: []runtime.Param{objParam, runtime.Dict.Arg("status")},
+			Uses:   statusUses,
+		}, setStatus),
+		k.remote(runtime.Builtin{
+			Name:     "event",
+			Doc:      "Records an event about an object, and returns the event's apiVersion, kind, name and namespace.",
+			Params:   []runtime.Param{objParam, runtime.String.Arg("reason"), runtime.String.Arg("message")},
+			Keywords: []runtime.Param{runtime.OneOf("Normal", "Warning").Default("type", starlark.String("Normal"))},
+			Uses:     []runtime.Use{{Resource: "events", Verbs: []string{"create"}}},
+		}, recordEvent),
+	}
+}
+
+func setStatus(r *request) (starlark.Value, error) {
+	fields, err := object.ToJSON(r.Value("status"))
+	if err != nil {
+		return nil, fmt.Errorf("status: %w", err)
+	}
+	res, obj, err := r.stored("obj")
+	if err != nil {
+		return nil, err
+	}
+	if r.pass != nil {
+		for _, conditionType := range gjson.Get(fields, "conditions.#.type").Array() {
+			r.pass.NoteCondition(obj, conditionType.Str)
+		}
+	}
+	return wrap(r.client.SetStatus(r.ctx, res, obj, kube.StatusChange{Fields: fields}))
+}
+
+// titled returns an ASCII word with just its first letter in upper case.
+func titled(word string) string { return strings.ToUpper(word[:1]) + strings.ToLower(word[1:]) }
+
+func recordEvent(r *request) (starlark.Value, error) {
+	obj, _, err := r.objectArg("obj")
+	if err != nil {
+		return nil, err
+	}
+	event, err := r.client.Record(r.ctx, obj, kube.Event{
+		Type: titled(r.String("type")), Reason: r.String("reason"), Message: r.String("message"),
+		Source: kube.DefaultManager, Namespace: r.String("namespace"),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return object.DictFromJSON(event.Get("{apiVersion,kind,metadata.name,metadata.namespace}").Raw), nil
+}
+
+var conditionStatusType = &runtime.Type{Name: `bool | "True" | "False" | "Unknown"`, Check: func(v starlark.Value) error {
+	if _, isBool := v.(starlark.Bool); isBool {
+		return nil
+	}
+	return runtime.OneOf("True", "False", "Unknown").Check(v)
+}}
+
+func (k *K8s) conditionModule() *runtime.Module {
+	conditionType := runtime.Text("string", func(name string) error {
+		if name == "" {
+			return errors.New("is empty")
+		}
+		return nil
+	}).Arg("type")
+	return &runtime.Module{Name: "condition", Doc: "Reads and writes status.conditions.", Builtins: []*runtime.Builtin{
+		inspector("get", "Returns the object's condition of a type, in any case, or None.", func(c *runtime.Call, obj *kube.Object) starlark.Value {
+			if entry := obj.Condition(c.String("type")); entry.IsObject() {
+				return object.DictFromJSON(entry.Raw)
+			}
+			return nil
+		}, conditionType),
+		k.remote(runtime.Builtin{
+			Name:     "set",
+			Doc:      "Adds or replaces one condition, and returns the object. Its lastTransitionTime moves only when its status does.",
+			Params:   []runtime.Param{objParam, conditionType, conditionStatusType.Default("status", starlark.String("True"))},
+			Keywords: []runtime.Param{runtime.String.Opt("reason"), runtime.String.Opt("message"), runtime.Bool.Default("observed_generation", starlark.True)},
+			Uses:     statusUses,
+		}, setCondition),
+	}}
+}
+
+func setCondition(r *request) (starlark.Value, error) {
+	res, obj, err := r.stored("obj")
+	if err != nil {
+		return nil, err
+	}
+	condition := kube.Condition{
+		Type: r.String("type"), Status: titled(runtime.Display(r.Value("status"))), Reason: r.String("reason"), Message: r.String("message"),
+	}
+	if condition.Reason == "" {
+		// The standard schema of conditions requires one.
+		condition.Reason = condition.Type[strings.LastIndex(condition.Type, "/")+1:]
+	}
+	if r.Bool("observed_generation") {
+		// What the script judged is its own copy, which may be older than the stored one.
+		seen, err := parseObject(r.Value("obj"))
+		if err != nil {
+			return nil, err
+		}
+		condition.ObservedGeneration = seen.Generation
+	}
+	if r.pass != nil {
+		r.pass.NoteCondition(obj, condition.Type)
+	}
+	return wrap(r.client.SetStatus(r.ctx, res, obj, kube.StatusChange{Conditions: []string{kube.Encode(condition)}}))
+}

@@ -1,0 +1,138 @@
+package k8smod
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"kite/internal/kube"
+	"kite/internal/object"
+	"kite/runtime"
+)
+
+func (k *K8s) waitBuiltins() []*runtime.Builtin {
+	return []*runtime.Builtin{k.remote(runtime.Builtin{
+		Name:   "wait_for",
+		Doc:    `Waits for a condition type to be True, or for "running", "succeeded" or "deleted", and returns {ready, resource, message}. A timeout gives ready=False.`,
+		Params: []runtime.Param{kindType.Arg("kind"), runtime.String.Arg("name")},
+		Keywords: []runtime.Param{
+			runtime.String.Default("condition", starlark.String("ready")), runtime.Duration.Default("timeout", starlark.String("3m")),
+		},
+		Uses: uses("kind", "get", "list", "watch"),
+	}, waitFor)}
+}
+
+// A waiter follows one object until it meets a condition, or never can.
+type waiter struct {
+	target
+	condition string
+
+	last    *kube.Object
+	met     bool
+	message string
+}
+
+func waitFor(r *request) (starlark.Value, error) {
+	t, err := r.named(r.String("kind"), r.String("name"))
+	if err != nil {
+		return nil, err
+	}
+	w := &waiter{target: t, condition: strings.ToLower(r.String("condition"))}
+	// However short the timeout, the object is looked at once.
+	obj, err := r.client.Get(r.Context(), t.resource, t.key)
+	if kube.IgnoreNotFound(err) != nil || err != nil && w.condition != "deleted" {
+		return nil, err
+	}
+	if !w.judge(obj) {
+		err = r.Block(func() error { return w.follow(r.ctx, r.client) })
+		if err != nil && (r.ctx.Err() == nil || r.Context().Err() != nil) {
+			return nil, err
+		}
+		if err != nil {
+			w.message = fmt.Sprintf("timed out after %s waiting for %s to be %s", r.Duration("timeout"), t.resource.Describe(t.key), w.condition)
+		}
+	}
+	resource := "null"
+	if w.last != nil {
+		resource = w.last.JSON
+	}
+	return object.DictFromJSON(fmt.Sprintf(`{"ready":%t,"resource":%s,"message":%s}`, w.met, resource, kube.Quote(w.message))), nil
+}
+
+func (w *waiter) follow(ctx context.Context, client *kube.Client) error {
+	cache, err := client.Watch(kube.Query{Resource: w.resource, Namespace: w.key.Namespace}.Named(w.key.Name))
+	if err != nil {
+		return err
+	}
+	defer cache.Release()
+	changed := make(chan struct{}, 1)
+	defer cache.Subscribe(func(kube.Change) {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}).Cancel()
+	if err := cache.WaitSynced(ctx); err != nil {
+		return err
+	}
+	for {
+		obj, err := cache.Get(ctx, w.key)
+		if obj == nil && err == nil {
+			// The cache may have been filled from before the object was made.
+			obj, err = client.Get(ctx, w.resource, w.key)
+		}
+		if err = kube.IgnoreNotFound(err); err != nil {
+			return err
+		}
+		if stale := obj != nil && kube.Newer(w.last.ResourceVersion, obj.ResourceVersion); !stale && w.judge(obj) {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// judge takes the next version, or nil if there is none, and reports whether the wait is over.
+func (w *waiter) judge(obj *kube.Object) (over bool) {
+	gone := obj == nil || w.last != nil && obj.UID != w.last.UID
+	switch w.last = obj; {
+	case gone && w.condition == "deleted":
+		w.last, w.met, w.message = nil, true, "deleted"
+	case obj == nil:
+		w.message = "the object was deleted"
+	case w.condition == "deleted":
+	case w.meets(obj):
+		w.met, w.message = true, "condition met"
+	case w.resource.Is("", "pods") && obj.Get("status.phase").Str == "Failed", w.resource.Is("batch", "jobs") && holds(obj, "Failed"):
+		w.message = w.resource.Describe(w.key) + " has failed"
+	}
+	return w.message != ""
+}
+
+func (w *waiter) meets(obj *kube.Object) bool {
+	phase := strings.ToLower(obj.Get("status.phase").Str)
+	switch w.condition {
+	case "running":
+		return phase == "running" || holds(obj, "Running")
+	case "succeeded", "complete":
+		return phase == "succeeded" || holds(obj, "Succeeded") || holds(obj, "Complete")
+	case "ready":
+		// Most built-in kinds have no Ready condition.
+		if !w.resource.Custom() && !w.resource.Is("", "nodes") && !w.resource.Is("", "pods") {
+			return obj.Health().Ready
+		}
+	}
+	return holds(obj, w.condition)
+}
+
+// holds reports whether a condition is True, and not left from an earlier spec.
+func holds(obj *kube.Object, conditionType string) bool {
+	entry := obj.Condition(conditionType)
+	observed := entry.Get("observedGeneration")
+	return entry.Get("status").Str == "True" && (!observed.Exists() || observed.Int() >= obj.Generation)
+}
