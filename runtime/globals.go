@@ -3,6 +3,7 @@ package runtime
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -103,11 +104,11 @@ func sum(c *Call) (starlark.Value, error) {
 func round(c *Call) (starlark.Value, error) {
 	number := c.Value("number")
 	_, isInt := number.(starlark.Int)
-	if isInt && c.Int("digits") >= 0 {
+	digits := c.Int("digits")
+	if isInt && digits >= 0 {
 		return number, nil
 	}
-	scale := math.Pow10(c.Int("digits"))
-	rounded := starlark.Float(math.RoundToEven(c.Float("number")*scale) / scale)
+	rounded := starlark.Float(roundTo(c.Float("number"), digits))
 	if c.Has("digits") && !isInt {
 		return rounded, nil
 	}
@@ -116,4 +117,11 @@ func round(c *Call) (starlark.Value, error) {
 		return nil, fmt.Errorf("number: %w", err)
 	}
 	return n, nil
+}
+
+// roundTo goes through decimal text, since scaling up would add an error of its own.
+func roundTo(number float64, digits int) float64 {
+	scale := math.Pow10(max(-digits, 0))
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(number/scale, 'f', max(digits, 0), 64), 64)
+	return rounded * scale
 }

@@ -17,7 +17,8 @@ type Module struct {
 	// Values are immutable constants.
 	Values  starlark.StringDict
 	Modules []*Module
-	// Globals names the members that are also available without the module's name.
+	// Globals names the members that are also available without the module's name,
+	// each with its try_ twin.
 	Globals []string
 	// Classes lists the types that the builtins return, for the reference pages.
 	Classes []*Class
@@ -51,7 +52,7 @@ func Predeclared(modules []*Module) starlark.StringDict {
 			names[m.Name] = &namespace{m.Name, members}
 		}
 		for name, member := range members {
-			if m.Name == "" || slices.Contains(m.Globals, name) {
+			if m.Name == "" || slices.Contains(m.Globals, strings.TrimPrefix(name, "try_")) {
 				names[name] = member
 			}
 		}

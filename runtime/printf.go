@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"fmt"
+	"strings"
 
 	"go.starlark.net/starlark"
 )
@@ -61,7 +62,7 @@ func (o operand) Format(state fmt.State, verb rune) {
 	switch {
 	case verb == 's' || verb == 'q':
 		text = fmt.Sprintf(format, Display(o.value))
-	case isInt && verb != 'e' && verb != 'f' && verb != 'g':
+	case isInt && !strings.ContainsRune("eEfFgG", verb):
 		if small, ok := n.Int64(); ok {
 			text = fmt.Sprintf(format, small)
 		} else {

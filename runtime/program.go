@@ -114,6 +114,10 @@ func (l *loader) compile(path, text string) *File {
 	if tree == nil {
 		return file
 	}
+	if pos, found := findDeepNesting(tree); found {
+		l.problems = append(l.problems, Problem{pos, fmt.Sprintf("code is chained or nested deeper than the limit of %d levels", maxSyntaxDepth)})
+		return file
+	}
 	file.Syntax = tree
 	rewriteOperators(tree)
 	var err error

@@ -84,7 +84,7 @@ func shareable(key, value starlark.Value) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return value, object.Freeze(key, value)
+	return value, object.FreezeData(key, value)
 }
 
 // modify runs fn without the data lock, so that fn may read the dict. Calls of
@@ -105,11 +105,13 @@ func (d *sharedDict) modify(c *Call) (starlark.Value, error) {
 	}()
 	key := c.Value("key")
 	for {
-		before, _, err := d.Get(key)
+		before, found, err := d.Get(key)
 		if err != nil {
 			return nil, err
+		} else if !found {
+			before = c.Value("default")
 		}
-		current, err := object.Clone(valueOr(before, c.Value("default")))
+		current, err := object.Clone(before)
 		if err != nil {
 			return nil, err
 		}
@@ -120,28 +122,26 @@ func (d *sharedDict) modify(c *Call) (starlark.Value, error) {
 		if after, err = shareable(key, after); err != nil {
 			return nil, err
 		}
-		if stored, err := d.swap(key, before, after); stored || err != nil {
+		if stored, err := d.swap(key, found, before, after); stored || err != nil {
 			return after, err
 		}
 	}
 }
 
-func (d *sharedDict) swap(key, before, after starlark.Value) (bool, error) {
+// swap stores after if the key is still absent, or still has the value before.
+func (d *sharedDict) swap(key starlark.Value, existed bool, before, after starlark.Value) (bool, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	now, _, _ := d.items.Get(key)
-	if same, err := object.Equal(valueOr(now, starlark.None), valueOr(before, starlark.None)); !same {
-		return false, err
+	now, exists, _ := d.items.Get(key)
+	if exists != existed {
+		return false, nil
+	}
+	if exists {
+		if same, err := object.Equal(now, before); !same {
+			return false, err
+		}
 	}
 	return true, d.items.SetKey(key, after)
-}
-
-// valueOr returns value, unless it is what Dict.Get gives for an absent key.
-func valueOr(value, fallback starlark.Value) starlark.Value {
-	if value == nil || value == starlark.None {
-		return fallback
-	}
-	return value
 }
 
 var sharedDictClass = &Class{Name: "shared_dict", Doc: "A dict that parallel handlers can index, assign to and loop over."}

@@ -1,7 +1,6 @@
 package runtime
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,9 +20,17 @@ type Vars struct {
 
 // A variable keeps its spelling until the script says which type it wants.
 type variable struct {
-	text   string // a scalar as it was written; JSON for a list or a mapping
-	nested bool   // a list or a mapping in a file
+	text   string     // a scalar as it was written
+	nested *yaml.Node // or else a list or a mapping in a file
 	source string
+}
+
+// written returns the text, or the JSON of a nested value.
+func (v variable) written() (string, error) {
+	if v.nested == nil {
+		return v.text, nil
+	}
+	return input.JSON(v.nested)
 }
 
 const flagSource = "--var"
@@ -74,35 +81,67 @@ func (v *Vars) readFile(path string) error {
 		if document.Kind != yaml.MappingNode {
 			return fmt.Errorf("%s:%d: want a mapping of names to values", path, document.Line)
 		}
-		if err := v.addMapping(path, "", document); err != nil {
-			return err
-		}
+		v.addMapping(path, "", document)
 	}
 	return nil
 }
 
 // addMapping makes a nested mapping readable both whole and by dotted path.
-func (v *Vars) addMapping(path, prefix string, mapping *yaml.Node) error {
+// It merges with an earlier mapping; any other value replaces what was there.
+func (v *Vars) addMapping(path, prefix string, mapping *yaml.Node) {
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		name, node := prefix+pair[0].Value, pair[1]
-		value := variable{text: node.Value, nested: node.Kind != yaml.ScalarNode, source: fmt.Sprintf("%s:%d", path, node.Line)}
-		if node.ShortTag() == "!!null" {
-			delete(v.given, name)
-			continue
-		}
-		var err error
-		if value.nested {
-			value.text, err = input.JSON(node)
-		}
+		value := variable{text: node.Value, source: fmt.Sprintf("%s:%d", path, node.Line)}
 		if node.Kind == yaml.MappingNode {
-			err = errors.Join(err, v.addMapping(path, name+".", node))
+			value.nested = merged(v.given[name].nested, node)
+			v.addMapping(path, name+".", node)
+		} else {
+			v.unset(name)
 		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+		if node.Kind == yaml.SequenceNode {
+			value.nested = node
 		}
-		v.given[name] = value
+		if !isNull(node) {
+			v.given[name] = value
+		}
 	}
-	return nil
+}
+
+func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
+
+func (v *Vars) unset(name string) {
+	if old := v.given[name].nested; old != nil && old.Kind == yaml.MappingNode {
+		for pair := range slices.Chunk(old.Content, 2) {
+			v.unset(name + "." + pair[0].Value)
+		}
+	}
+	delete(v.given, name)
+}
+
+// merged returns later on top of earlier. A null removes an earlier key.
+func merged(earlier, later *yaml.Node) *yaml.Node {
+	if earlier == nil || earlier.Kind != yaml.MappingNode || later.Kind != yaml.MappingNode {
+		return later
+	}
+	overrides := map[string]*yaml.Node{}
+	for pair := range slices.Chunk(later.Content, 2) {
+		overrides[pair[0].Value] = pair[1]
+	}
+	result := &yaml.Node{Kind: yaml.MappingNode}
+	for pair := range slices.Chunk(earlier.Content, 2) {
+		if override, ok := overrides[pair[0].Value]; !ok {
+			result.Content = append(result.Content, pair...)
+		} else if !isNull(override) {
+			result.Content = append(result.Content, pair[0], merged(pair[1], override))
+		}
+		delete(overrides, pair[0].Value)
+	}
+	for pair := range slices.Chunk(later.Content, 2) {
+		if overrides[pair[0].Value] != nil {
+			result.Content = append(result.Content, pair...)
+		}
+	}
+	return result
 }
 
 var environmentName = strings.NewReplacer(".", "_", "-", "_")

@@ -1,7 +1,6 @@
 package runtime
 
 import (
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -24,7 +23,7 @@ type varType struct {
 
 var varTypes = map[string]varType{
 	"var_str": {"a string", func() starlark.Value { return starlark.String("") },
-		func(v variable) (starlark.Value, bool) { return starlark.String(v.text), !v.nested }},
+		func(v variable) (starlark.Value, bool) { return starlark.String(v.text), v.nested == nil }},
 	"var_int": {"an integer", func() starlark.Value { return starlark.MakeInt(0) },
 		func(v variable) (starlark.Value, bool) {
 			n, err := strconv.ParseInt(strings.TrimSpace(v.text), 10, 64)
@@ -54,11 +53,8 @@ func asBool(v variable) (starlark.Value, bool) {
 
 func asJSON(opening string) func(variable) (starlark.Value, bool) {
 	return func(v variable) (starlark.Value, bool) {
-		if !strings.HasPrefix(strings.TrimSpace(v.text), opening) || !json.Valid([]byte(v.text)) {
-			return nil, false
-		}
-		value, err := object.Plain(object.FromJSON(v.text))
-		return value, err == nil
+		value, err := object.ParseJSON(v.text)
+		return value, err == nil && strings.HasPrefix(strings.TrimSpace(v.text), opening)
 	}
 }
 
@@ -68,9 +64,13 @@ func (v *Vars) read(name string, t varType) (starlark.Value, error) {
 	if !ok {
 		return nil, nil
 	}
+	var err error
+	if given.text, err = given.written(); err != nil {
+		return nil, &VarError{fmt.Errorf("variable %s (from %s): %w", name, given.source, err)}
+	}
 	value, ok := t.convert(given)
 	if !ok {
-		return nil, &VarError{fmt.Errorf("variable %s: %q (from %s) is not %s", name, given.text, given.source, t.want)}
+		return nil, &VarError{fmt.Errorf("variable %s: %.200q (from %s) is not %s", name, given.text, given.source, t.want)}
 	}
 	return value, nil
 }

@@ -79,8 +79,7 @@ func (e *encoder) value(v starlark.Value, depth int) *pathError {
 		if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
 			return &pathError{cause: "JSON has no " + v.String()}
 		}
-		number, _ := json.Marshal(float64(v))
-		e.text = append(e.text, number...)
+		e.text = appendFloat(e.text, float64(v))
 	case starlark.String:
 		return e.string(string(v))
 	case starlark.Bytes:
@@ -97,6 +96,16 @@ func (e *encoder) value(v starlark.Value, depth int) *pathError {
 		return &pathError{cause: "cannot convert " + v.Type() + " to JSON"}
 	}
 	return nil
+}
+
+// appendFloat gives a large number an exponent, so that no reader takes its
+// rounded digits for an exact integer.
+func appendFloat(text []byte, f float64) []byte {
+	if math.Abs(f) >= 1<<53 {
+		return strconv.AppendFloat(text, f, 'e', -1, 64)
+	}
+	number, _ := json.Marshal(f)
+	return append(text, number...)
 }
 
 func (e *encoder) string(s string) *pathError {

@@ -14,7 +14,13 @@ import (
 // It never calls Function.Freeze itself, which recurses without end on a nested
 // function that refers to itself. A container would make that call for such a
 // function inside it, so that case is an error and nothing is frozen.
-func Freeze(roots ...starlark.Value) error {
+func Freeze(roots ...starlark.Value) error { return freeze(roots, true) }
+
+// FreezeData is [Freeze] for values that a running thread hands to others. It
+// refuses script functions, whose captured variables that thread can still assign.
+func FreezeData(roots ...starlark.Value) error { return freeze(roots, false) }
+
+func freeze(roots []starlark.Value, functions bool) error {
 	var containers []starlark.Value
 	seen := map[starlark.Value]bool{}
 	modules := map[*starlark.Module]bool{}
@@ -28,6 +34,9 @@ func Freeze(roots ...starlark.Value) error {
 		case starlark.Tuple, *starlark.Builtin:
 			pending = append(pending, held(v)...)
 		case *starlark.Function:
+			if !functions {
+				return fmt.Errorf("only data can be shared, not the function %s", v.Name())
+			}
 			if !seen[v] {
 				seen[v] = true
 				pending = append(pending, held(v)...)
