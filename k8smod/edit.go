@@ -146,16 +146,10 @@ func setMetadata(r *request, field string) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, ok := value.(starlark.IterableMapping)
-	if !ok {
-		return nil, fmt.Errorf("%s: %w", field, runtime.WrongType(value, "dict"))
+	if err := textsType.Check(value); err != nil {
+		return nil, fmt.Errorf("%s: %w", field, err)
 	}
-	for key, value := range starlark.Entries(entries) {
-		if _, isText := value.(starlark.String); !isText && value != starlark.None {
-			return nil, fmt.Errorf("%s[%s]: %w; convert it with str()", field, key, runtime.WrongType(value, "string"))
-		}
-	}
-	text, err := object.ToJSON(entries)
+	text, err := object.ToJSON(value)
 	if err != nil {
 		return nil, err
 	}

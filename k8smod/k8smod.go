@@ -18,7 +18,7 @@ import (
 type Options struct {
 	// Client says how to reach the default cluster.
 	Client kube.Options
-	// Prepare, if set, may adjust Client just before the first connection.
+	// Prepare, if set, may adjust Client just before a connection is made.
 	Prepare func(context.Context, *kube.Options) error
 	// AllNamespaces lets a controller that names no namespace watch all of them,
 	// and not just the client's.
@@ -45,13 +45,14 @@ func New(options Options) *K8s { return &K8s{options: options} }
 
 // Module returns the declarations that scripts call.
 func (k *K8s) Module() *runtime.Module {
+	clientClass := k.clientClass()
 	return &runtime.Module{
 		Name: "k8s", Doc: "Reads, changes and controls a cluster.",
 		Builtins: slices.Concat(
-			[]*runtime.Builtin{k.controlBuiltin()}, k.childBuiltins(), k.clusterBuiltins(), offlineBuiltins,
+			[]*runtime.Builtin{k.controlBuiltin(), k.configBuiltin(clientClass)}, k.childBuiltins(), k.clusterBuiltins(), offlineBuiltins,
 		),
 		Modules: []*runtime.Module{k.conditionModule(), k.finalizerModule(), k8sobj.Module},
-		Classes: []*runtime.Class{controllerClass},
+		Classes: []*runtime.Class{controllerClass, clientClass},
 	}
 }
 
@@ -63,6 +64,12 @@ func (k *K8s) clusterBuiltins() []*runtime.Builtin {
 		k.editBuiltins(),
 		k.statusBuiltins(),
 		k.waitBuiltins(),
+		[]*runtime.Builtin{k.watchBuiltin(), k.eventsBuiltin()},
+		k.rolloutBuiltins(),
+		k.containerBuiltins(),
+		k.podBuiltins(),
+		k.nodeBuiltins(),
+		k.aboutBuiltins(),
 	)
 }
 
@@ -79,15 +86,21 @@ func (k *K8s) Client(call *runtime.Call) (*kube.Client, error) {
 	if client := k.client.Load(); client != nil {
 		return client, nil
 	}
-	options := k.options.Client
-	if k.options.Prepare != nil {
-		if err := k.options.Prepare(call.Context(), &options); err != nil {
-			return nil, err
-		}
+	options, err := k.clientOptions(call.Context())
+	if err != nil {
+		return nil, err
 	}
 	client, err := kube.Connect(call.Context(), options)
 	k.client.Store(client)
 	return client, err
+}
+
+func (k *K8s) clientOptions(ctx context.Context) (options kube.Options, err error) {
+	options = k.options.Client
+	if k.options.Prepare != nil {
+		err = k.options.Prepare(ctx, &options)
+	}
+	return options, err
 }
 
 // Manager returns what the script's controllers share.

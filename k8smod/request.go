@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"go.starlark.net/starlark"
 
@@ -18,9 +19,12 @@ import (
 type request struct {
 	*runtime.Call
 	// ctx also ends at the call's own timeout.
-	ctx    context.Context
-	client *kube.Client
-	// pass is nil outside a controller's handler.
+	ctx     context.Context
+	timeout time.Duration
+	client  *kube.Client
+	// namespace stands in for a missing namespace=.
+	namespace string
+	// pass is nil outside a controller's handler, and for a client of k8s.config.
 	pass *control.Pass
 }
 
@@ -34,19 +38,47 @@ func (k *K8s) remote(b runtime.Builtin, run func(*request) (starlark.Value, erro
 	}
 	b.Needs |= runtime.Cluster
 	b.Run = func(call *runtime.Call) (starlark.Value, error) {
-		client, err := k.Client(call)
+		r, err := k.newRequest(call)
 		if err != nil {
 			return nil, err
 		}
-		r := &request{Call: call, ctx: call.Context(), client: client, pass: control.PassOf(call.Context())}
-		if timeout := call.Duration("timeout"); timeout > 0 {
-			var cancel context.CancelFunc
-			r.ctx, cancel = context.WithTimeoutCause(r.ctx, timeout, fmt.Errorf("no answer within %s (timeout=): %w", timeout, context.DeadlineExceeded))
-			defer cancel()
-		}
+		var cancel context.CancelFunc
+		r.ctx, cancel = limited(r.ctx, r.timeout)
+		defer cancel()
 		return run(r)
 	}
 	return &b
+}
+
+// newRequest addresses the client whose method was called, else the default one.
+func (k *K8s) newRequest(call *runtime.Call) (_ *request, err error) {
+	r := &request{Call: call, ctx: call.Context(), timeout: call.Duration("timeout"), pass: control.PassOf(call.Context())}
+	other, _ := call.Receiver.(*clientValue)
+	if other != nil {
+		r.client = other.client
+	} else if r.client, err = k.Client(call); err != nil {
+		return nil, err
+	}
+	r.namespace = r.client.Namespace
+	if r.pass != nil {
+		r.namespace = r.pass.Namespace()
+	}
+	if other != nil {
+		if other.closed.Load() {
+			return nil, errClientClosed
+		}
+		r.ctx, r.pass = control.Elsewhere(r.ctx), nil
+		r.namespace, r.timeout = cmp.Or(other.namespace, r.namespace), cmp.Or(r.timeout, other.timeout)
+	}
+	return r, nil
+}
+
+// limited returns a context that ends after timeout, unless that is zero.
+func limited(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if timeout == 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %s (timeout=): %w", timeout, context.DeadlineExceeded))
 }
 
 // uses declares verbs on the resource that a parameter names.
@@ -56,12 +88,7 @@ func uses(param string, verbs ...string) []runtime.Use {
 
 // defaultNamespace is the call's, else the handled object's, else the client's.
 // It is "" in the handler of a cluster-scoped object.
-func (r *request) defaultNamespace() string {
-	if r.pass != nil {
-		return cmp.Or(r.String("namespace"), r.pass.Namespace())
-	}
-	return cmp.Or(r.String("namespace"), r.client.Namespace)
-}
+func (r *request) defaultNamespace() string { return cmp.Or(r.String("namespace"), r.namespace) }
 
 func errNoNamespace(res *kube.Resource) error {
 	return fmt.Errorf("%s needs namespace=, because the handled object is in none", res.Kind)

@@ -34,6 +34,8 @@ var (
 		}
 		return checkObject(v)
 	}}
+	// textsType is a dict of strings, in which None asks for a removal.
+	textsType     = &runtime.Type{Name: "dict", Check: checkTexts}
 	finalizerType = runtime.Text("string", func(name string) error {
 		return invalid(name, "a finalizer's name", validation.IsQualifiedName(name))
 	})
@@ -86,6 +88,22 @@ func checkObject(v starlark.Value) error {
 		return nil
 	}
 	return runtime.WrongType(v, "an object")
+}
+
+func checkTexts(v starlark.Value) error {
+	entries, ok := v.(starlark.IterableMapping)
+	if !ok {
+		return runtime.WrongType(v, "dict")
+	}
+	for key, value := range starlark.Entries(entries) {
+		if _, isText := key.(starlark.String); !isText {
+			return fmt.Errorf("key %s: %w", key, runtime.WrongType(key, "string"))
+		}
+		if _, isText := value.(starlark.String); !isText && value != starlark.None {
+			return fmt.Errorf("value of %s: %w; convert it with str()", key, runtime.WrongType(value, "string"))
+		}
+	}
+	return nil
 }
 
 // eachString is [runtime.Strings] with a check of each item.

@@ -82,6 +82,9 @@ func (p Permission) require(needed Permission) error {
 	return nil
 }
 
+// Denied returns the error of a refusal whose reason names the flag to pass.
+func Denied(reason string) error { return deniedError(reason) }
+
 type deniedError string
 
 func (e deniedError) Error() string  { return "permission denied: " + string(e) }
