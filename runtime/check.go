@@ -36,6 +36,14 @@ func (p *Program) Check() error {
 	return c.problems
 }
 
+// Checked adds [Program.Check] to the result of [Load] or [Compile].
+func Checked(p *Program, err error) (*Program, error) {
+	if p == nil {
+		return nil, err
+	}
+	return p, p.Check()
+}
+
 type checker struct {
 	*bindings
 	file *File

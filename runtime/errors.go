@@ -65,6 +65,9 @@ func (e *Error) Backtrace() string {
 // frozenWrite matches the interpreter's message, which has no error type.
 var frozenWrite = regexp.MustCompile(`cannot .* frozen (list|hash table|table|AttrDict)$`)
 
+// Place gives an error of script code that a builtin has caught its place.
+func Place(err error) error { return placed(err, nil) }
+
 // placed turns the interpreter's error into an Error at the innermost script
 // frame. An interruption, if there was one, is the real cause.
 func placed(err, interruption error) error {

@@ -1,8 +1,10 @@
 package runtime
 
 import (
+	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"go.starlark.net/starlark"
 
@@ -61,6 +63,18 @@ func (c *Call) Block(wait func() error) error {
 	gate.leaveMain()
 	defer gate.enterMain()
 	return wait()
+}
+
+// Sleep waits in [Call.Block] for d, or until the call's context ends.
+func (c *Call) Sleep(d time.Duration) error {
+	return c.Block(func() error {
+		select {
+		case <-time.After(d):
+			return nil
+		case <-c.Context().Done():
+			return context.Cause(c.Context())
+		}
+	})
 }
 
 // Await blocks the main script until a service closes done. A request to stop

@@ -54,12 +54,22 @@ var equalBuiltin = starlark.NewBuiltin(equalName, func(_ *starlark.Thread, _ *st
 })
 
 var searchBuiltin = starlark.NewBuiltin(searchName, func(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
-	switch args[0].(type) {
-	case *starlark.List, starlark.Tuple:
-		return searchable{args[0].(starlark.Indexable)}, nil
-	}
-	return args[0], nil
+	return forSearch(args[0]), nil
 })
+
+// Contains is the scripts' "item in container".
+func Contains(container, item starlark.Value) (bool, error) {
+	found, err := starlark.Binary(syntax.IN, item, forSearch(container))
+	return found == starlark.True, err
+}
+
+func forSearch(container starlark.Value) starlark.Value {
+	switch container.(type) {
+	case *starlark.List, starlark.Tuple:
+		return searchable{container.(starlark.Indexable)}
+	}
+	return container
+}
 
 type searchable struct{ starlark.Indexable }
 

@@ -68,6 +68,16 @@ func NewVars(flags, files, environ []string) (*Vars, error) {
 	return v, nil
 }
 
+// With returns a copy in which values, spelt as for --var, win over all others.
+func (v *Vars) With(values map[string]string, source string) *Vars {
+	with := &Vars{given: map[string]variable{}, environment: v.environment}
+	maps.Copy(with.given, v.given)
+	for name, text := range values {
+		with.given[name] = variable{text: text, source: source}
+	}
+	return with
+}
+
 func (v *Vars) readFile(path string) error {
 	text, err := input.ReadFile(path)
 	if err != nil {

@@ -80,7 +80,7 @@ func retry(c *runtime.Call, maxDelay time.Duration) (starlark.Value, error) {
 				return nil, err
 			}
 		}
-		if err := sleep(c, wait); err != nil {
+		if err := c.Sleep(wait); err != nil {
 			return nil, err
 		}
 		delay += min(delay, maxDelay-delay)

@@ -1,7 +1,6 @@
 package starlib
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -32,7 +31,7 @@ var timeModule = &runtime.Module{
 		{
 			Name: "sleep", Doc: "Waits. When the main script calls it, handlers run meanwhile.",
 			Params: []runtime.Param{signedDuration.Arg("duration")},
-			Run:    func(c *runtime.Call) (starlark.Value, error) { return nil, sleep(c, durationArg(c)) },
+			Run:    func(c *runtime.Call) (starlark.Value, error) { return nil, c.Sleep(durationArg(c)) },
 		},
 		{
 			Name: "parse", Doc: "Reads `value` by a Go, strftime or named layout; a lone argument is RFC 3339. `zone` applies if the text has none.",
@@ -77,17 +76,6 @@ var timeModule = &runtime.Module{
 			Run:    func(c *runtime.Call) (starlark.Value, error) { return durationValue(time.Until(timeArg(c))), nil },
 		},
 	},
-}
-
-func sleep(c *runtime.Call, d time.Duration) error {
-	return c.Block(func() error {
-		select {
-		case <-time.After(d):
-			return nil
-		case <-c.Context().Done():
-			return context.Cause(c.Context())
-		}
-	})
 }
 
 var zoneType = runtime.Text("zone", func(name string) error {

@@ -4,6 +4,7 @@ import (
 	"kite/k8smod"
 	"kite/runtime"
 	"kite/starlib"
+	"kite/testmod"
 )
 
 // newModules returns the modules for one run of a script, and the function that
@@ -13,5 +14,6 @@ func newModules(cluster k8smod.Options) (modules []*runtime.Module, release func
 	k8s := k8smod.New(cluster)
 	return append(starlib.Modules(),
 		k8s.Module(),
+		testmod.Module(),
 	), k8s.Close
 }

@@ -35,6 +35,8 @@ func newRootCommand() *cobra.Command {
 		newClusterCommand(),
 		newExecCommand(),
 		newRunCommand(),
+		newTestCommand(),
+		newValidateCommand(),
 		newVersionCommand(),
 	)
 	addBuiltInCommands(root)

@@ -93,11 +93,15 @@ func (r *runner) close() {
 type source func([]*runtime.Module) (*runtime.Program, error)
 
 func fileSource(path string) source {
-	return func(modules []*runtime.Module) (*runtime.Program, error) { return runtime.Load(path, modules) }
+	return func(modules []*runtime.Module) (*runtime.Program, error) {
+		return runtime.Checked(runtime.Load(path, modules))
+	}
 }
 
 func textSource(name, text string) source {
-	return func(modules []*runtime.Module) (*runtime.Program, error) { return runtime.Compile(name, text, modules) }
+	return func(modules []*runtime.Module) (*runtime.Program, error) {
+		return runtime.Checked(runtime.Compile(name, text, modules))
+	}
 }
 
 // run compiles a script and runs it until it ends, or ctx does.
