@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: Secret
+metadata:
+  name: registry-login
+  labels: {mirror: "true"}
+stringData:
+  password: example
