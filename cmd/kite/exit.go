@@ -40,7 +40,7 @@ func execute(args []string) int {
 	if err == nil {
 		return 0
 	}
-	report(cmd, err)
+	showError(cmd, err)
 	if !started {
 		cmd.PrintErrf("Run %q for usage.\n", cmd.CommandPath()+" --help")
 		return exitUsage
@@ -76,8 +76,8 @@ func exitCode(err error) int {
 
 func signalCode(s os.Signal) int { return 128 + int(s.(syscall.Signal)) }
 
-// report shows an error on stderr, as a log record if the log is JSON.
-func report(cmd *cobra.Command, err error) {
+// showError shows an error on stderr, as a log record if the log is JSON.
+func showError(cmd *cobra.Command, err error) {
 	format := cmd.Flags().Lookup("log-format")
 	for _, failure := range runtime.Failures(err) {
 		if format == nil || format.Value.String() != "json" {

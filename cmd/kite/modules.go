@@ -2,6 +2,7 @@ package main
 
 import (
 	"kite/k8smod"
+	"kite/kartamod"
 	"kite/runtime"
 	"kite/starlib"
 	"kite/testmod"
@@ -14,6 +15,7 @@ func newModules(cluster k8smod.Options) (modules []*runtime.Module, release func
 	k8s := k8smod.New(cluster)
 	return append(starlib.Modules(),
 		k8s.Module(),
+		kartamod.Module(k8s),
 		testmod.Module(),
 	), k8s.Close
 }

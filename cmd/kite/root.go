@@ -34,6 +34,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newClusterCommand(),
 		newExecCommand(),
+		newKartaCommand(),
 		newRunCommand(),
 		newTestCommand(),
 		newValidateCommand(),

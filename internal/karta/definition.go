@@ -159,13 +159,10 @@ func ParseFile(name, text string) ([]*Definition, error) {
 		definitions []*Definition
 		errs        []error
 	)
-	names := map[schema.GroupVersionKind]string{}
 	for _, object := range objects {
 		definition, err := Parse(object.JSON)
 		if err == nil {
-			if first, repeated := names[definition.Kind]; repeated {
-				err = duplicateError(definition, first)
-			}
+			err = CheckUnique(definition, definitions)
 		}
 		if err != nil {
 			if invalid, ok := errors.AsType[*InvalidError](err); ok {
@@ -174,10 +171,19 @@ func ParseFile(name, text string) ([]*Definition, error) {
 			errs = append(errs, err)
 			continue
 		}
-		names[definition.Kind] = definition.Name
 		definitions = append(definitions, definition)
 	}
 	return definitions, errors.Join(errs...)
+}
+
+// CheckUnique returns an *InvalidError if one of others describes the definition's kind.
+func CheckUnique(definition *Definition, others []*Definition) error {
+	for _, other := range others {
+		if other.Kind == definition.Kind {
+			return duplicateError(definition, other.Name)
+		}
+	}
+	return nil
 }
 
 func duplicateError(definition *Definition, other string) error {

@@ -99,9 +99,14 @@ func (w *Watch) refresh(ctx context.Context) error {
 	return nil
 }
 
+// Definitions finds the definition of a kind, as [karta.Registry] does.
+type Definitions interface {
+	Lookup(schema.GroupVersionKind) (*karta.Definition, error)
+}
+
 // Find returns the resource that a user's spelling of a kind names, and its
 // definition. If the preferred version has none, another served one is taken.
-func Find(ctx context.Context, client *kube.Client, registry *karta.Registry, kind string) (*kube.Resource, *karta.Definition, error) {
+func Find(ctx context.Context, client *kube.Client, definitions Definitions, kind string) (*kube.Resource, *karta.Definition, error) {
 	named, err := client.Resolve(ctx, kind)
 	if err != nil {
 		return nil, nil, err
@@ -111,7 +116,7 @@ func Find(ctx context.Context, client *kube.Client, registry *karta.Registry, ki
 		if !resource.Is(named.Group, named.Plural) {
 			continue
 		}
-		definition, err := registry.Lookup(schema.GroupVersionKind{Group: resource.Group, Version: resource.Version, Kind: resource.Kind})
+		definition, err := definitions.Lookup(schema.GroupVersionKind{Group: resource.Group, Version: resource.Version, Kind: resource.Kind})
 		if !errors.Is(err, karta.ErrNoDefinition) {
 			return resource, definition, err
 		}

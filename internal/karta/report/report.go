@@ -15,7 +15,6 @@ package report
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -35,17 +34,6 @@ const (
 	JSON Format = "json"
 	YAML Format = "yaml"
 )
-
-// ParseFormat checks the value of the -o flag; "" means Text.
-func ParseFormat(name string) (Format, error) {
-	switch format := Format(name); format {
-	case "":
-		return Text, nil
-	case Text, JSON, YAML:
-		return format, nil
-	}
-	return "", fmt.Errorf("unknown output format %q; use text, json or yaml", name)
-}
 
 // Summary is what both reports say about a whole workload.
 type Summary struct {

@@ -120,11 +120,3 @@ ml          LeaderWorkerSet   llm      Running     4      2     4Gi      8
 		t.Errorf("got\n%s", got)
 	}
 }
-
-func TestParseFormat(t *testing.T) {
-	for name, want := range map[string]Format{"": Text, "json": JSON, "yaml": YAML, "xml": ""} {
-		if got, err := ParseFormat(name); got != want || (err != nil) != (want == "") {
-			t.Errorf("%q: got %q, %v", name, got, err)
-		}
-	}
-}
