@@ -10,7 +10,7 @@ MODULES := . $(if $(wildcard test/go.mod),test)
 # $(call each,COMMAND) runs COMMAND in every Go module, and fails at the end if any run failed.
 each = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
-.PHONY: build install demo test lint clean
+.PHONY: build install demo docs test lint clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/kite ./cmd/kite
@@ -20,6 +20,9 @@ install:
 
 demo: build
 	PATH="$(CURDIR)/bin:$$PATH" examples/demo.sh
+
+docs:
+	go test ./cmd/kite -run '^TestReference$$' -count=1 -update
 
 # The first two steps are slow only once, and so are kept out of the tests' time limit.
 test:

@@ -61,7 +61,17 @@ func (h *Host) exec(thread *starlark.Thread, file *File) (starlark.StringDict, e
 	}
 	outer := thread.Load
 	defer func() { thread.Load = outer }()
-	thread.Load = func(thread *starlark.Thread, module string) (starlark.StringDict, error) {
+	thread.Load = h.loadFor(file)
+	globals, err := file.compiled.Init(thread, h.program.Predeclared)
+	if err == nil {
+		h.loaded[file] = globals
+	}
+	return globals, err
+}
+
+// loadFor returns what carries out the load statements of a file.
+func (h *Host) loadFor(file *File) func(*starlark.Thread, string) (starlark.StringDict, error) {
+	return func(thread *starlark.Thread, module string) (starlark.StringDict, error) {
 		loaded := file.Loads[module]
 		if loaded == nil {
 			builtin := h.program.Predeclared[module].(*namespace)
@@ -73,11 +83,6 @@ func (h *Host) exec(thread *starlark.Thread, file *File) (starlark.StringDict, e
 		}
 		return withNamespace(loaded.Name(), globals), nil
 	}
-	globals, err := file.compiled.Init(thread, h.program.Predeclared)
-	if err == nil {
-		h.loaded[file] = globals
-	}
-	return globals, err
 }
 
 // withNamespace returns the public members, and all of them together under

@@ -42,11 +42,14 @@ var profiles = map[string]Permission{
 	"allow-all":   AllPermissions,
 }
 
+// ProfileNames returns the names that [Profile] knows.
+func ProfileNames() []string { return slices.Sorted(maps.Keys(profiles)) }
+
 // Profile returns the permissions of a named profile.
 func Profile(name string) (Permission, error) {
 	p, ok := profiles[name]
 	if !ok {
-		return 0, fmt.Errorf("unknown permission profile %q; want one of %s", name, strings.Join(slices.Sorted(maps.Keys(profiles)), ", "))
+		return 0, fmt.Errorf("unknown permission profile %q; want one of %s", name, strings.Join(ProfileNames(), ", "))
 	}
 	return p, nil
 }

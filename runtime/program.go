@@ -23,12 +23,16 @@ var Dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true,
 type Program struct {
 	// Files holds the script first, then the loaded files.
 	Files []*File
+	// Missing holds the paths of the files that could not be loaded.
+	Missing []string
 	// Dir is the absolute path of the script's folder.
 	Dir string
 	// Predeclared holds the names that the files were compiled against.
 	Predeclared starlark.StringDict
 
 	problems Problems
+	// unfinished says that more code is yet to be typed.
+	unfinished bool
 }
 
 // A File is one compiled source file.
@@ -124,16 +128,20 @@ func (l *loader) compile(path, text string) *File {
 	if file.compiled, err = starlark.FileProgram(tree, l.Predeclared.Has); err != nil {
 		l.report(err)
 	}
-	l.loading = append(l.loading, path)
+	l.followLoads(file)
+	return file
+}
+
+func (l *loader) followLoads(file *File) {
+	l.loading = append(l.loading, file.Path)
 	defer func() { l.loading = l.loading[:len(l.loading)-1] }()
-	for _, stmt := range tree.Stmts {
+	for _, stmt := range file.Syntax.Stmts {
 		if load, ok := stmt.(*syntax.LoadStmt); ok {
 			if err := l.follow(file, load.ModuleName()); err != nil {
 				l.problems = append(l.problems, Problem{load.Module.TokenPos, fmt.Sprintf("cannot load %s: %v", load.ModuleName(), err)})
 			}
 		}
 	}
-	return file
 }
 
 func (l *loader) follow(from *File, module string) error {
@@ -154,6 +162,7 @@ func (l *loader) follow(from *File, module string) error {
 	}
 	text, err := input.ReadFile(path)
 	if err != nil {
+		l.Missing = append(l.Missing, path)
 		return err
 	}
 	from.Loads[module] = l.compile(path, text)

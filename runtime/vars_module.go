@@ -173,5 +173,5 @@ func findVarReads(program *Program) (reads []varRead, complete bool) {
 			return true
 		})
 	}
-	return reads, mentions == len(reads)
+	return reads, mentions == len(reads) && !program.unfinished
 }

@@ -95,9 +95,13 @@ func showError(cmd *cobra.Command, err error) {
 // untilSignal returns a context that SIGINT or SIGTERM ends, with a
 // runtime.Signal as its cause. A second signal ends the process at once.
 func untilSignal(ctx context.Context) context.Context {
+	return untilOneOf(ctx, os.Interrupt, syscall.SIGTERM)
+}
+
+func untilOneOf(ctx context.Context, stops ...os.Signal) context.Context {
 	ctx, cancel := context.WithCancelCause(ctx)
 	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	signal.Notify(signals, stops...)
 	go func() {
 		cancel(runtime.Signal{Signal: <-signals})
 		os.Exit(signalCode(<-signals))

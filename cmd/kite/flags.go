@@ -55,13 +55,14 @@ func (f *permissionFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&f.env, "allow-env", false, "let the script read the environment")
 	flags.BoolVar(&f.fs, "allow-fs", false, "let the script read files outside its folder")
 	flags.BoolVar(&f.net, "allow-net", false, "let the script make HTTP requests")
-	flags.BoolVar(&f.all, "allow-all", false, "let the script do all of these")
+	flags.BoolVar(&f.all, "allow-all", false, "give the script every permission")
 	flags.BoolVar(&f.local, "allow-local", false, "same as --allow-all")
 	f.profile = runtime.DefaultPermissions
 	flags.Func("permissions", "start from a `PROFILE`: deny-all, strict, allow-fs, allow-net, allow-local or allow-all", func(name string) (err error) {
 		f.profile, err = runtime.Profile(name)
 		return err
 	})
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("permissions", cobra.FixedCompletions(runtime.ProfileNames(), cobra.ShellCompDirectiveNoFileComp)))
 }
 
 func (f *permissionFlags) granted() runtime.Permission {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,7 +24,7 @@ func newRootCommand() *cobra.Command {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetVersionTemplate("kite {{.Version}}\n")
 	root.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
-	root.Args = scriptOrNothing
+	root.Args, root.ValidArgsFunction = scriptOrNothing, completeScriptsBesideCommands
 	run := root.RunE
 	root.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
@@ -35,6 +36,7 @@ func newRootCommand() *cobra.Command {
 		newClusterCommand(),
 		newExecCommand(),
 		newKartaCommand(),
+		newReplCommand(),
 		newRunCommand(),
 		newTestCommand(),
 		newValidateCommand(),
@@ -86,6 +88,16 @@ func addBuiltInCommands(root *cobra.Command) {
 		cmd, _, _ := root.Find(strings.Fields(path))
 		cmd.Example = "  " + example
 	}
+	// Left alone, both answer a word that they do not know with help and success.
+	help, _, _ := root.Find([]string{"help"})
+	help.Args = func(_ *cobra.Command, topic []string) error {
+		if _, unknown, _ := root.Find(topic); len(unknown) > 0 {
+			return fmt.Errorf("unknown command %q", strings.Join(topic, " "))
+		}
+		return nil
+	}
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 }
 
 // splitShebang separates the words of a line such as "#!/usr/bin/kite run --debug",
@@ -104,4 +116,14 @@ func splitShebang(args []string) []string {
 
 func completeScripts(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 	return []string{"star"}, cobra.ShellCompDirectiveFilterFileExt
+}
+
+// completeScriptsBesideCommands lists the files itself: under a filter, the shell
+// would take the names of the commands for extensions too.
+func completeScriptsBesideCommands(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if strings.Contains(typed, "/") {
+		return []string{"star"}, cobra.ShellCompDirectiveFilterFileExt
+	}
+	scripts, _ := filepath.Glob(typed + "*.star")
+	return scripts, cobra.ShellCompDirectiveNoFileComp
 }

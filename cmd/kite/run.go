@@ -23,17 +23,21 @@ Exit codes: 0 success, or a controller stopped by a signal; 1 script error;
 stopped by SIGINT or SIGTERM; n for exit(n).`,
 		Example: `  kite run controller.star
   kite run controller.star -n shop --var max_replicas=5
-  kite run --local controller.star    # on a throwaway cluster`,
+  kite run --local --watch controller.star    # on a throwaway cluster, reloading on edits`,
 		Args:              exactlyOne("FILE"),
 		ValidArgsFunction: completeScripts,
 	}
 	flags := addScriptFlags(cmd)
 	var timeout time.Duration
 	addTimeoutFlag(cmd, &timeout, timeoutUsage)
+	watch := cmd.Flags().Bool("watch", false, "run the script again when its files change; a broken edit leaves the last good version running")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r := newRunner(cmd, flags)
 		defer r.close()
 		r.timeout = timeout
+		if *watch {
+			return r.watch(untilSignal(cmd.Context()), args[0], func(err error) { showError(cmd, err) })
+		}
 		return r.run(untilSignal(cmd.Context()), fileSource(args[0]))
 	}
 	return cmd
