@@ -2,7 +2,6 @@ package k8smod
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 
@@ -54,7 +53,7 @@ func (k *K8s) control(c *runtime.Call) (starlark.Value, error) {
 		return nil
 	})
 	if !c.Bool("block") {
-		return &controllerHandle{spec.Name, stop, done}, nil
+		return &serviceHandle{controllerClass, spec.Name, stop, done}, nil
 	}
 	return nil, c.Await(done)
 }
@@ -73,38 +72,4 @@ func (k *K8s) serveHealth(c *runtime.Call) error {
 	return k.Manager(c).ServeHealth(c.Host().Stopping(), address)
 }
 
-// A controllerHandle is what k8s.control(block=False) returns.
-type controllerHandle struct {
-	name string
-	stop context.CancelFunc
-	done <-chan struct{}
-}
-
-var controllerClass = &runtime.Class{
-	Name: "k8s.controller", Doc: "A running controller.",
-	Methods: []*runtime.Builtin{{
-		Name: "stop", Doc: "Stops the controller. Outside a handler, it also waits for the running handlers to finish.", NoTry: true,
-		Run: func(c *runtime.Call) (starlark.Value, error) {
-			handle := c.Receiver.(*controllerHandle)
-			handle.stop()
-			if c.InCallback() {
-				return starlark.None, nil
-			}
-			return nil, c.Await(handle.done)
-		},
-	}},
-}
-
-func (h *controllerHandle) String() string       { return "<k8s.controller " + h.name + ">" }
-func (h *controllerHandle) Type() string         { return controllerClass.Name }
-func (h *controllerHandle) Freeze()              {}
-func (h *controllerHandle) Truth() starlark.Bool { return true }
-func (h *controllerHandle) AttrNames() []string  { return controllerClass.MethodNames() }
-
-func (h *controllerHandle) Hash() (uint32, error) {
-	return 0, errors.New("unhashable type: " + h.Type())
-}
-
-func (h *controllerHandle) Attr(name string) (starlark.Value, error) {
-	return controllerClass.Method(h, name), nil
-}
+var controllerClass = handleClass("controller")

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"kite/internal/admission"
 	"kite/internal/control"
 	"kite/internal/k8sobj"
 	"kite/internal/kube"
@@ -25,6 +26,9 @@ type Options struct {
 	AllNamespaces bool
 	// HealthAddress replaces the script's health_port.
 	HealthAddress string
+	// WebhookAddress replaces the port of each webhook, and the files tls.crt and
+	// tls.key in WebhookCertDir its certificate.
+	WebhookAddress, WebhookCertDir string
 }
 
 // A K8s is the state of the module in one run. It connects on first use.
@@ -38,6 +42,8 @@ type K8s struct {
 	manager  *control.Manager
 	// lease is the one that the first elected controller asked for.
 	lease *control.Lease
+
+	webhooks admission.Servers
 }
 
 // New returns the state for one run, which must end with [K8s.Close].
@@ -49,10 +55,10 @@ func (k *K8s) Module() *runtime.Module {
 	return &runtime.Module{
 		Name: "k8s", Doc: "Reads, changes and controls a cluster.",
 		Builtins: slices.Concat(
-			[]*runtime.Builtin{k.controlBuiltin(), k.configBuiltin(clientClass)}, k.childBuiltins(), k.clusterBuiltins(), offlineBuiltins,
+			[]*runtime.Builtin{k.controlBuiltin(), k.webhookBuiltin(), k.configBuiltin(clientClass)}, k.childBuiltins(), k.clusterBuiltins(), offlineBuiltins,
 		),
 		Modules: []*runtime.Module{k.conditionModule(), k.finalizerModule(), k8sobj.Module},
-		Classes: []*runtime.Class{controllerClass, clientClass},
+		Classes: []*runtime.Class{controllerClass, webhookClass, requestClass, clientClass},
 	}
 }
 

@@ -3,12 +3,14 @@ package k8smod
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"go.starlark.net/starlark"
 
+	"kite/internal/admission"
 	"kite/internal/control"
 	"kite/internal/kube"
 	"kite/internal/object"
@@ -45,7 +47,12 @@ func (k *K8s) remote(b runtime.Builtin, run func(*request) (starlark.Value, erro
 		var cancel context.CancelFunc
 		r.ctx, cancel = limited(r.ctx, r.timeout)
 		defer cancel()
-		return run(r)
+		value, err := run(r)
+		if cause := context.Cause(r.ctx); cause != nil && errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, cause) {
+			// client-go does not say which deadline passed.
+			err = cause
+		}
+		return value, err
 	}
 	return &b
 }
@@ -62,6 +69,8 @@ func (k *K8s) newRequest(call *runtime.Call) (_ *request, err error) {
 	r.namespace = r.client.Namespace
 	if r.pass != nil {
 		r.namespace = r.pass.Namespace()
+	} else if review, ok := admission.RequestOf(r.ctx); ok {
+		r.namespace = review.Namespace
 	}
 	if other != nil {
 		if other.closed.Load() {

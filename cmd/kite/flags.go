@@ -95,6 +95,8 @@ func (f *clusterFlags) addTo(cmd *cobra.Command) {
 	flags.Float32Var(&f.Client.QPS, "qps", 0, "limit API requests to `N` a second (default no limit)")
 	flags.IntVar(&f.Client.Burst, "burst", 0, "allow bursts of `N` requests under --qps")
 	flags.StringVar(&f.HealthAddress, "health-address", "", "serve health checks on `HOST:PORT`, whatever the script's health_port")
+	flags.StringVar(&f.WebhookAddress, "webhook-address", "", "serve webhooks on `HOST:PORT`, whatever the script's port")
+	flags.StringVar(&f.WebhookCertDir, "webhook-cert-dir", "", "serve webhooks with tls.crt and tls.key from `DIR`, whatever the script names")
 	flags.BoolVar(&f.local, "local", false, "use the local cluster if it is up, else a throwaway one")
 	for _, other := range []string{"kubeconfig", "context"} {
 		cmd.MarkFlagsMutuallyExclusive("local", other)

@@ -39,7 +39,7 @@ func addKartaFlags(cmd *cobra.Command) *kartaFlags {
 	f := new(kartaFlags)
 	f.script.cluster.addTo(cmd)
 	cmd.Flags().Lookup("namespace").Usage = "the `NAMESPACE` (default that of the context)"
-	for _, unused := range []string{"health-address", "qps", "burst"} {
+	for _, unused := range []string{"health-address", "webhook-address", "webhook-cert-dir", "qps", "burst"} {
 		cobra.CheckErr(cmd.Flags().MarkHidden(unused))
 	}
 	return f

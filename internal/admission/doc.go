@@ -1,0 +1,6 @@
+// Package admission serves Kubernetes admission webhooks over TLS.
+//
+// [Servers] share ports among [Route] values. A route's [Handler] decides on a
+// request; this package bounds its time, turns its failure into a denial and its
+// edited object into a JSON patch, and follows changes of the certificate.
+package admission

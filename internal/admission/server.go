@@ -1,0 +1,128 @@
+package admission
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// HealthPath answers 200 on every webhook port, whether or not the process leads.
+const HealthPath = "/healthz"
+
+// longestReview is the most that the API server can be told to wait.
+const longestReview = 30 * time.Second
+
+// Servers listens on each address for as long as it has a route. The zero value is ready for use.
+type Servers struct {
+	mu        sync.RWMutex
+	byAddress map[string]*server
+}
+
+type server struct {
+	http      *http.Server
+	files     KeyPair
+	address   net.Addr
+	endpoints map[string]*endpoint // guarded by Servers.mu
+}
+
+// Add serves a route at once. remove returns when its last request has been answered.
+func (all *Servers) Add(address string, files KeyPair, route Route, log *slog.Logger) (remove func(), err error) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	s := all.byAddress[address]
+	switch {
+	case s == nil:
+		if s, err = all.listen(address, files, log); err != nil {
+			return nil, err
+		}
+	case s.files.Cert != files.Cert || s.files.Key != files.Key:
+		return nil, fmt.Errorf("the webhooks on %s share one certificate, and an earlier one uses %s and %s", address, s.files.Cert, s.files.Key)
+	case s.endpoints[route.Path] != nil:
+		return nil, fmt.Errorf("an earlier webhook on %s has the path %s", address, route.Path)
+	}
+	e := &endpoint{Route: route, log: log.With("webhook", route.Path), workers: make(chan struct{}, route.Workers)}
+	s.endpoints[route.Path] = e
+	e.log.Info("serving a webhook", "address", s.address.String())
+	return func() {
+		if all.forget(address, route.Path) {
+			s.shutDown()
+		}
+		e.running.Wait()
+	}, nil
+}
+
+func (all *Servers) listen(address string, files KeyPair, log *slog.Logger) (*server, error) {
+	certificate, err := files.load()
+	if err != nil {
+		return nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another port, or pass --webhook-address", err)
+	}
+	s := &server{files: files, address: listener.Addr(), endpoints: map[string]*endpoint{}}
+	s.http = &http.Server{
+		Handler:     http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { all.dispatch(s, w, r) }),
+		TLSConfig:   &tls.Config{GetCertificate: (&reloader{files: files, log: log, current: certificate, readAt: time.Now()}).certificate},
+		ReadTimeout: longestReview, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	go func() { _ = s.http.ServeTLS(listener, "", "") }()
+	if all.byAddress == nil {
+		all.byAddress = map[string]*server{}
+	}
+	all.byAddress[address] = s
+	return s, nil
+}
+
+func (all *Servers) dispatch(s *server, w http.ResponseWriter, r *http.Request) {
+	switch e, paths := all.enter(s, r.URL.Path); {
+	case e != nil:
+		defer e.running.Done()
+		e.ServeHTTP(w, r)
+	case r.URL.Path == HealthPath:
+		_, _ = w.Write([]byte("ok"))
+	default:
+		http.Error(w, "no webhook has this path; there are "+strings.Join(paths, ", "), http.StatusNotFound)
+	}
+}
+
+// enter returns the endpoint at path, with one more request running, or else the paths that there are.
+func (all *Servers) enter(s *server, path string) (*endpoint, []string) {
+	all.mu.RLock()
+	defer all.mu.RUnlock()
+	e := s.endpoints[path]
+	if e == nil {
+		return nil, slices.Sorted(maps.Keys(s.endpoints))
+	}
+	e.running.Add(1)
+	return e, nil
+}
+
+// forget reports whether the path was the last of its address.
+func (all *Servers) forget(address, path string) (last bool) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	s := all.byAddress[address]
+	delete(s.endpoints, path)
+	if len(s.endpoints) == 0 {
+		delete(all.byAddress, address)
+	}
+	return len(s.endpoints) == 0
+}
+
+func (s *server) shutDown() {
+	ctx, cancel := context.WithTimeout(context.Background(), longestReview)
+	defer cancel()
+	if s.http.Shutdown(ctx) != nil {
+		_ = s.http.Close()
+	}
+}

@@ -1,0 +1,9 @@
+package k8smod_test
+
+import (
+	"testing"
+
+	"kite/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }

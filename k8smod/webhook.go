@@ -1,0 +1,98 @@
+package k8smod
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strconv"
+
+	"go.starlark.net/starlark"
+
+	"kite/internal/admission"
+	"kite/runtime"
+)
+
+var (
+	admissionHandler = runtime.Func("fn(obj) or fn(obj, request)", 1, 2)
+	webhookPath      = regexp.MustCompile(`^/[\w./-]*$`)
+	webhookClass     = handleClass("webhook")
+)
+
+func checkWebhookPath(text string) error {
+	if !webhookPath.MatchString(text) || path.Clean(text) != text && path.Clean(text)+"/" != text {
+		return fmt.Errorf(`%q is not a path such as "/validate"`, text)
+	}
+	if text == admission.HealthPath {
+		return errors.New(text + " is kept for probes")
+	}
+	return nil
+}
+
+func (k *K8s) webhookBuiltin() *runtime.Builtin {
+	return &runtime.Builtin{
+		Name:   "webhook",
+		Doc:    "Serves an admission webhook over HTTPS until kite is stopped. With block=False it returns a webhook at once.",
+		Params: []runtime.Param{runtime.Text("string", checkWebhookPath).Arg("path")},
+		Keywords: []runtime.Param{
+			admissionHandler.Opt("validate"), admissionHandler.Opt("mutate"),
+			runtime.IntRange(1, 65535).Default("port", starlark.MakeInt(9443)), runtime.String.Opt("tls_cert"), runtime.String.Opt("tls_key"),
+			runtime.IntRange(1, maxWorkers).Default("workers", starlark.MakeInt(1)), positiveDuration.Default("timeout", starlark.String("30s")),
+			runtime.Bool.Default("block", starlark.True), runtime.IntRange(0, 65535).Opt("health_port"),
+		},
+		Needs: runtime.Serve,
+		Run:   k.webhook,
+	}
+}
+
+func (k *K8s) webhook(c *runtime.Call) (starlark.Value, error) {
+	if !c.Has("validate") && !c.Has("mutate") {
+		return nil, errors.New("needs a handler: validate or mutate")
+	}
+	files, err := k.keyPair(c)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.AddWorkers(c.Int("workers")); err != nil {
+		return nil, err
+	}
+	if err := k.serveHealth(c); err != nil {
+		return nil, err
+	}
+	timeout := c.Duration("timeout")
+	handlers := admissionHandlers{validate: c.Callback(c.Callable("validate"), timeout), mutate: c.Callback(c.Callable("mutate"), timeout)}
+	route := admission.Route{Path: c.String("path"), Handler: handlers.review, Workers: c.Int("workers"), Timeout: timeout}
+	remove, err := k.webhooks.Add(cmp.Or(k.options.WebhookAddress, ":"+strconv.Itoa(c.Int("port"))), files, route, c.Host().Log())
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(c.Host().Stopping())
+	done := c.Host().Go(func(context.Context) error {
+		defer stop()
+		<-ctx.Done()
+		remove()
+		return nil
+	})
+	if !c.Bool("block") {
+		return &serviceHandle{webhookClass, route.Path, stop, done}, nil
+	}
+	return nil, c.Await(done)
+}
+
+// keyPair prefers the files that kite's user chose, which need no permission.
+func (k *K8s) keyPair(c *runtime.Call) (admission.KeyPair, error) {
+	if dir := k.options.WebhookCertDir; dir != "" {
+		return admission.KeyPair{Cert: filepath.Join(dir, "tls.crt"), Key: filepath.Join(dir, "tls.key"), Read: func(path string) (string, error) {
+			data, err := os.ReadFile(path)
+			return string(data), err
+		}}, nil
+	}
+	if c.String("tls_cert") == "" || c.String("tls_key") == "" {
+		return admission.KeyPair{}, errors.New("needs tls_cert= and tls_key=, or the flag --webhook-cert-dir")
+	}
+	return admission.KeyPair{Cert: c.Host().Path(c.String("tls_cert")), Key: c.Host().Path(c.String("tls_key")), Read: c.ReadText}, nil
+}
