@@ -16,7 +16,7 @@ def reconcile(obj):
         fail(obj.spec.fail)
     if obj.spec.children == None:
         return None
-    return [k8s.child(child, **obj.spec.get("options", {})) for child in obj.spec.children]
+    return [k8s.child(child, **(obj.spec.options or {})) for child in obj.spec.children]
 
 k8s.control(KIND, reconcile = reconcile, backoff = "50ms", adopt = var_bool("adopt", False), poll = var_str("poll", ""))
 `
@@ -158,7 +158,7 @@ func TestPruning(t *testing.T) {
 		w.settled("a", "ReconcileError")
 		expect(t, spec+" left the children", w.Exists("cm", "two") && w.Exists("sa", "dropped"), true)
 	}
-	w.put("a", "")
+	w.put("a", "children: null, rev: 1")
 	w.settled("a", "ChildrenNotReturned")
 	expect(t, "None left the children", w.Exists("cm", "two"), true)
 
@@ -209,7 +209,7 @@ func TestChildLifeCycles(t *testing.T) {
 	expect(t, "created once", w.Get("cm", "c").Str("data.v"), "one")
 
 	immutable := func(data string) string {
-		return strings.Replace(configMap("c", data), "data:", "immutable: true, data:", 1)
+		return strings.Replace(configMap("c", data), " data:", " immutable: true, data:", 1)
 	}
 	step("", immutable("v: two"), "Reconciled")
 	step("", immutable("v: three"), "ReconcileError")

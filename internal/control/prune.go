@@ -43,7 +43,8 @@ func (p *Pass) pruneKind(ctx context.Context, w *watch, wanted func(*kube.Object
 	children, err := p.session.childrenIn(ctx, w, p.object)
 	for _, child := range children {
 		// Labels and annotations get copied; the owner's UID and the record of the apply do not.
-		if wanted(child) || child.Deleting || child.Controller().Get("uid").Str != p.object.UID || child.Applied == "" {
+		applied := child.AppliedBy == p.session.spec.FieldManager || child.AppliedBy == kube.DefaultManager
+		if wanted(child) || child.Deleting || child.Controller().Get("uid").Str != p.object.UID || !applied {
 			continue
 		}
 		name := w.resource.Describe(child.Key)

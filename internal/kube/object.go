@@ -52,8 +52,8 @@ type Object struct {
 	// modification of the one before it.
 	Consecutive bool
 	// Applied holds, for a child only, the set of fields that its controller's
-	// last apply still owns, in FieldsV1 form.
-	Applied string
+	// last apply still owns, in FieldsV1 form. AppliedBy is that apply's field manager.
+	Applied, AppliedBy string
 
 	metadata string
 }
@@ -107,7 +107,8 @@ func parse(text string, res *Resource) *Object {
 		return true
 	})
 	if isChild {
-		o.Applied = strings.Clone(appliedFields(managed))
+		entry := labelApply(managed)
+		o.Applied, o.AppliedBy = strings.Clone(entry.Get("fieldsV1").Raw), strings.Clone(entry.Get("manager").Str)
 	}
 	return o
 }
@@ -126,9 +127,9 @@ func memberSpan(text string, valueStart, valueLength int) (from, to int) {
 	return from, to
 }
 
-// appliedFields returns the fields of the apply that set the controller label.
+// labelApply returns the entry of the apply that set the controller label.
 // After a change of field manager there are two such; the later one counts.
-func appliedFields(managed gjson.Result) (fields string) {
+func labelApply(managed gjson.Result) (found gjson.Result) {
 	var latest string
 	managed.ForEach(func(_, entry gjson.Result) bool {
 		if entry.Get("operation").Str != "Apply" {
@@ -136,11 +137,11 @@ func appliedFields(managed gjson.Result) (fields string) {
 		}
 		set, at := entry.Get("fieldsV1"), entry.Get("time").Str
 		if at >= latest && Member(set.Get("f:metadata.f:labels"), "f:"+ControllerLabel).Exists() {
-			fields, latest = set.Raw, at
+			found, latest = entry, at
 		}
 		return true
 	})
-	return fields
+	return found
 }
 
 // Get returns the value at a gjson path, such as "status.phase".
