@@ -1,0 +1,259 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"kite/runtime"
+)
+
+var (
+	dictMethods = append(new(starlark.Dict).AttrNames(), "modify", "copy", "to_dict")
+	listMethods = slices.Concat(new(starlark.List).AttrNames(), new(starlark.Set).AttrNames())
+)
+
+func (n *Node) hasMethod(name string) bool {
+	switch {
+	case n.Class != nil:
+		return slices.Contains(n.Class.MethodNames(), name)
+	case n.Shape == Dict:
+		return slices.Contains(dictMethods, name)
+	}
+	return n.Shape == List && slices.Contains(listMethods, name)
+}
+
+// merge adds the content of the sources to n, as extend and update do.
+func (a *Analysis) merge(n *Node, sources Set) {
+	if n.Shape == List {
+		n.rest = a.grow(n.rest, sources.Items())
+		return
+	}
+	for _, source := range sources {
+		from, ok := source.(*Node)
+		if !ok || from.Shape == List || from.Shape == Tuple {
+			pairs := Set{source}.Items()
+			a.store(n, itemAt(pairs, 0), itemAt(pairs, 1))
+			continue
+		}
+		for _, name := range from.names() {
+			a.store(n, String(name), from.fields[name])
+		}
+		a.store(n, from.keys, from.rest)
+		if from.Open {
+			a.set(&n.Open)
+			for _, name := range n.names() {
+				a.store(n, String(name), from.Field(name, nil))
+			}
+		}
+	}
+}
+
+// copyInto is merge for a new container, which has every field that all the sources have.
+func (a *Analysis) copyInto(n *Node, sources Set) {
+	a.merge(n, sources)
+	for _, name := range n.names() {
+		always := !slices.ContainsFunc(sources, func(source Value) bool {
+			from, ok := source.(*Node)
+			return !ok || !from.Has(name)
+		})
+		if always && len(sources) > 0 {
+			n.certain[name] = true
+		} else if n.certain[name] {
+			a.store(n, String(name), sources.Field(name))
+		}
+	}
+}
+
+func (s Site) callMethod(m method, args arguments) Set {
+	switch receiver := m.receiver.(type) {
+	case *Node:
+		if receiver.Class != nil {
+			fn := receiver.Class.Method(starlark.None, m.name).(*runtime.Function)
+			return s.callBuiltin(&Call{Site: s, Name: fn.Name(), Builtin: fn.Builtin, Receiver: receiver, callee: Const{fn}, args: args})
+		}
+		if receiver.Shape == Dict {
+			return s.callDictMethod(receiver, m.name, args)
+		}
+		return s.callListMethod(receiver, m.name, args)
+	case Const:
+		bound := s.frame.once(func() Set {
+			value, _ := receiver.Value.(starlark.HasAttrs).Attr(m.name)
+			return Set{Const{value}}
+		}, "bound "+m.name, receiver)[0].(Const)
+		if fn, ok := bound.Value.(*runtime.Function); ok {
+			return s.callBuiltin(&Call{Site: s, Name: fn.Name(), Builtin: fn.Builtin, Receiver: receiver, callee: bound, args: args})
+		}
+		if result, ok := s.fold(bound, args); ok && s.withinLimit(result) {
+			return result
+		}
+	}
+	s.Escape(args.all())
+	switch name := strings.TrimPrefix(m.name, "try_"); {
+	case name != m.name, strings.Contains(name, "split"), strings.HasPrefix(name, "decode"):
+		return Anything
+	case slices.Contains([]string{"format", "render", "replace", "strip", "lstrip", "rstrip"}, name):
+		return Set{Text{Template(m.receiver)}}
+	}
+	return Scalar
+}
+
+// withinLimit reports whether the site has yet to compute too many values. A loop
+// such as s = s.replace("a", "aa") would make new ones for ever.
+func (s Site) withinLimit(computed Set) bool {
+	made := s.Node("computed", List)
+	made.rest = Union(made.rest, computed)
+	return len(made.rest) <= maxCombinations && !slices.ContainsFunc(computed, func(v Value) bool { return len(Template(v)) > maxText })
+}
+
+func (s Site) callDictMethod(n *Node, name string, args arguments) Set {
+	a, self := s.frame.Analysis, Set{n}
+	key, fallback := args.get(0, "key", nil), args.get(1, "default", None)
+	switch name {
+	case "get":
+		return index(self, key, fallback)
+	case "pop":
+		a.set(&n.shrinks)
+		return index(self, key, fallback)
+	case "setdefault":
+		a.store(n, key, fallback)
+		return index(self, key, nil)
+	case "modify":
+		a.store(n, key, s.call(args.get(1, "fn", nil), arguments{positional: []Set{index(self, key, args.get(2, "default", None))}}))
+		return index(self, key, nil)
+	case "keys":
+		return s.List(name, self.Items())
+	case "values":
+		return s.List(name, n.Values())
+	case "items":
+		return s.List(name, s.tuple(name, self.Items(), n.Values()))
+	case "popitem":
+		a.set(&n.shrinks)
+		return s.tuple(name, self.Items(), n.Values())
+	case "update":
+		a.merge(n, Union(args.get(0, "", nil), s.keywordDict(args, nil)))
+	case "clear":
+		a.set(&n.shrinks)
+	default:
+		copied := s.Node(name, Dict)
+		a.copyInto(copied, self)
+		return Set{copied}
+	}
+	return None
+}
+
+func (s Site) callListMethod(n *Node, name string, args arguments) Set {
+	switch name {
+	case "append", "add":
+		n.rest = s.frame.grow(n.rest, args.get(0, "", nil))
+	case "insert":
+		n.rest = s.frame.grow(n.rest, args.get(1, "", nil))
+	case "extend", "update":
+		s.frame.merge(n, args.all())
+	case "pop":
+		return n.Values()
+	case "union", "intersection", "difference", "symmetric_difference":
+		return s.List(name, Union(n.Values(), args.all().Items()))
+	case "index", "issubset", "issuperset":
+		return Scalar
+	}
+	return None
+}
+
+// callContainerMaker knows the builtins that put their arguments into a container.
+func (s Site) callContainerMaker(name string, args arguments) (Set, bool) {
+	first := args.get(0, "items", nil)
+	switch name {
+	case "list", "tuple", "set", "sorted", "reversed":
+		s.call(args.get(-1, "key", nil), arguments{positional: []Set{first.Items()}})
+		return s.List(name, first.Items()), true
+	case "dict", "shared_dict", "struct":
+		n := s.keywordDict(args, map[string]bool{"items": name == "shared_dict"})[0].(*Node)
+		if name == "struct" {
+			n.Shape = Record
+		}
+		if len(first) > 0 {
+			// A keyword replaces what the first argument has under that name.
+			base := s.Node("base", Dict)
+			s.frame.copyInto(base, first)
+			for _, field := range base.names() {
+				if _, replaced := args.keywords[field]; !replaced {
+					s.frame.store(n, String(field), base.fields[field])
+					n.certain[field] = base.Has(field)
+				}
+			}
+			s.frame.store(n, base.keys, base.rest)
+			n.Open = n.Open || base.Open
+		}
+		return Set{n}, true
+	case "enumerate":
+		return s.List(name, s.tuple(name, Scalar, first.Items())), true
+	case "zip":
+		if len(args.spread) > 0 {
+			return s.List(name, s.List("row", args.all().Items())), true
+		}
+		columns := make([]Set, len(args.positional))
+		for i, column := range args.positional {
+			columns[i] = column.Items()
+		}
+		return s.List(name, s.tuple(name, columns...)), true
+	case "sum":
+		return args.get(1, "start", Scalar).Map(func(start Value) Set {
+			if n, ok := start.(*Node); ok {
+				return s.List(name, Union(n.Values(), first.Items().Items()))
+			}
+			return Scalar
+		}), true
+	case "range":
+		return s.List(name, Scalar), true
+	}
+	return nil, false
+}
+
+// Getattr declares, for the caller of [New], a getattr that picks a computed member of a module.
+var Getattr = &runtime.Builtin{Name: "getattr"}
+
+// callUniversal is a call of one of Starlark's own builtins, or of an operator's.
+func (s Site) callUniversal(fn Const, name string, args arguments) Set {
+	if result, ok := s.callContainerMaker(name, args); ok {
+		return result
+	}
+	first := args.get(0, "", nil)
+	switch name {
+	case "in":
+		return first
+	case "print":
+		return None
+	case "min", "max":
+		candidates := Union(Union(args.positional...), args.spread)
+		if len(args.positional) == 1 {
+			candidates = candidates.Items()
+		}
+		s.call(args.get(-1, "key", nil), arguments{positional: []Set{candidates}})
+		return candidates
+	case "getattr":
+		return s.getattr(first, args.get(1, "", nil), args.get(2, "", nil))
+	}
+	if result, ok := s.fold(fn, args); ok && s.withinLimit(result) {
+		return result
+	}
+	return Scalar
+}
+
+func (s Site) getattr(owners, names, fallback Set) Set {
+	known, more := names.Strings()
+	values := fallback
+	for _, name := range known {
+		values = Union(values, s.attribute(owners, name))
+	}
+	if !more {
+		return values
+	}
+	for _, owner := range owners {
+		if c, ok := owner.(Const); ok && c.Type() == "module" {
+			s.frame.builtin(&Call{Site: s, Name: Getattr.Name, Builtin: Getattr})
+		}
+	}
+	return Union(values, index(owners, Scalar, nil))
+}

@@ -1,0 +1,380 @@
+package flow
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"go.starlark.net/resolve"
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"kite/runtime"
+)
+
+func (f *frame) eval(expression syntax.Expr) Set {
+	switch e := expression.(type) {
+	case *syntax.Literal:
+		return literal(e)
+	case *syntax.Ident:
+		return f.variable(e)
+	case *syntax.ParenExpr:
+		return f.eval(e.X)
+	case *syntax.LambdaExpr:
+		return f.closure(functionOf(e))
+	case *syntax.ListExpr:
+		return f.at(e.Lbrack).List("literal", Union(f.evalAll(e.List...)...))
+	case *syntax.TupleExpr:
+		_, end := e.Span()
+		return f.at(end).tuple(fmt.Sprintf("%p", e), f.evalAll(e.List...)...)
+	case *syntax.DictExpr:
+		return f.dict(e)
+	case *syntax.Comprehension:
+		return f.comprehension(e)
+	case *syntax.CondExpr:
+		var values Set
+		canHold, canFail := f.eval(e.Cond).Truth()
+		if canHold {
+			values = f.eval(e.True)
+		}
+		if canFail {
+			values = Union(values, f.eval(e.False))
+		}
+		return values
+	case *syntax.DotExpr:
+		return f.at(e.Dot).attribute(f.eval(e.X), e.Name.Name)
+	case *syntax.IndexExpr:
+		return index(f.eval(e.X), f.eval(e.Y), nil)
+	case *syntax.SliceExpr:
+		return f.evalAll(e.X, e.Lo, e.Hi, e.Step)[0].Map(f.at(e.Lbrack).slice)
+	case *syntax.UnaryExpr:
+		if canHold, canFail := f.eval(e.X).Truth(); e.Op == syntax.NOT && canHold != canFail {
+			return Set{Const{starlark.Bool(canFail)}}
+		}
+		return Scalar
+	case *syntax.BinaryExpr:
+		return f.binary(e)
+	case *syntax.CallExpr:
+		return f.at(e.Lparen).call(f.eval(e.Fn), f.arguments(e))
+	}
+	return nil
+}
+
+func (f *frame) evalAll(expressions ...syntax.Expr) (all []Set) {
+	for _, e := range expressions {
+		all = append(all, f.eval(e))
+	}
+	return all
+}
+
+func literal(e *syntax.Literal) Set {
+	switch value := e.Value.(type) {
+	case string:
+		if e.Token == syntax.STRING {
+			return String(value)
+		}
+	case int64:
+		if value <= math.MaxInt32 { // larger ones are pointers
+			return Set{Const{starlark.MakeInt64(value)}}
+		}
+	}
+	return Scalar
+}
+
+func (f *frame) variable(name *syntax.Ident) Set {
+	switch variable := name.Binding.(*resolve.Binding); variable.Scope {
+	case resolve.Local:
+		return f.locals[variable.First]
+	case resolve.Predeclared:
+		return f.Lift(f.program.Predeclared[name.Name])
+	case resolve.Universal:
+		return f.Lift(starlark.Universe[name.Name])
+	default:
+		return f.owner(variable).shared[variable.First]
+	}
+}
+
+func (f *frame) dict(e *syntax.DictExpr) Set {
+	n := f.at(e.Lbrace).Node("literal", Dict)
+	for _, item := range e.List {
+		entry := item.(*syntax.DictEntry)
+		keys, values := f.eval(entry.Key), f.eval(entry.Value)
+		if key, ok := entry.Key.(*syntax.Literal); ok && key.Token == syntax.STRING {
+			f.define(n, key.Value.(string), values)
+		} else {
+			f.store(n, keys, values)
+		}
+	}
+	return Set{n}
+}
+
+func (f *frame) comprehension(e *syntax.Comprehension) Set {
+	result := f.at(e.Lbrack).Node("comprehension", List)
+	if e.Curly {
+		result.Shape = Dict
+	}
+	for _, clause := range e.Clauses {
+		var goesOn bool
+		switch clause := clause.(type) {
+		case *syntax.ForClause:
+			items := f.eval(clause.X).Items()
+			f.assign(clause.Vars, items)
+			goesOn = len(items) > 0
+		case *syntax.IfClause:
+			goesOn, _ = f.eval(clause.Cond).Truth()
+		}
+		if !goesOn {
+			return Set{result}
+		}
+	}
+	if entry, ok := e.Body.(*syntax.DictEntry); ok {
+		f.store(result, f.eval(entry.Key), f.eval(entry.Value))
+	} else {
+		result.rest = f.grow(result.rest, f.eval(e.Body))
+	}
+	return Set{result}
+}
+
+func (s Site) attribute(owners Set, name string) Set {
+	return owners.Map(func(owner Value) Set {
+		switch owner := owner.(type) {
+		case *Node:
+			switch {
+			case owner.hasMethod(name):
+				return Set{method{owner, name}}
+			case owner.Shape == Record:
+				return owner.Field(name, nil)
+			}
+			return owner.Field(name, None)
+		case Const:
+			return s.member(owner, name)
+		case Text, Symbol:
+			return Set{method{owner, name}, Text{}}
+		}
+		return Anything
+	})
+}
+
+func (s Site) member(owner Const, name string) Set {
+	holder, ok := owner.Value.(starlark.HasAttrs)
+	if !ok {
+		return nil
+	}
+	return s.frame.once(func() Set {
+		value, _ := holder.Attr(name)
+		if builtin, ok := value.(*starlark.Builtin); ok && builtin.Receiver() != nil {
+			return Set{method{owner, name}}
+		}
+		if _, ok := value.(*runtime.Function); ok && owner.Type() != "module" {
+			return Set{method{owner, name}}
+		}
+		return s.frame.Lift(value)
+	}, "."+name, owner)
+}
+
+// index is containers[keys], with absent where there may be no such key.
+func index(containers, keys, absent Set) Set {
+	return containers.Map(func(container Value) Set {
+		switch n := container.(type) {
+		case *Node:
+			return keys.Map(func(key Value) Set {
+				if c, known := key.(Const); known {
+					if text, ok := c.Value.(starlark.String); ok && n.Shape == Dict {
+						return n.Field(string(text), absent)
+					}
+					if position := c.String(); n.Shape == Tuple && n.Has(position) {
+						return n.fields[position]
+					}
+				}
+				return Union(n.Values(), absent)
+			})
+		case Const:
+			if n.Value == starlark.None {
+				return nil
+			}
+			if n.Type() == "string" {
+				return Scalar
+			}
+		case Text, Symbol:
+			return Scalar
+		}
+		return Anything
+	})
+}
+
+func (s Site) slice(v Value) Set {
+	if n, ok := v.(*Node); ok {
+		return s.List("slice", n.Values())
+	}
+	return index(Set{v}, Scalar, nil)
+}
+
+func (f *frame) binary(e *syntax.BinaryExpr) Set {
+	x := f.eval(e.X)
+	canHold, canFail := x.Truth()
+	switch {
+	case e.Op == syntax.OR && !canFail, e.Op == syntax.AND && !canHold:
+		return x
+	case e.Op == syntax.OR:
+		return x.Or(f.eval(e.Y))
+	case e.Op == syntax.AND:
+		// Only an empty container gets through.
+		empty := x.Map(func(v Value) Set {
+			if c, known := v.(Const); !known {
+				return Set{Const{starlark.False}, v}
+			} else if !c.Truth() {
+				return Set{v}
+			}
+			return nil
+		})
+		return Union(empty, f.eval(e.Y))
+	}
+	return f.at(e.OpPos).operate(e.Op, x, f.eval(e.Y))
+}
+
+// update is x op= y, which changes a list or a dict in place.
+func (s Site) update(op syntax.Token, x, y Set) Set {
+	return x.Map(func(v Value) Set {
+		if n, ok := v.(*Node); ok && (n.Shape == List || n.Shape == Dict) {
+			s.frame.merge(n, y)
+			return Set{n}
+		}
+		if _, isText := v.(Const); isText && op == syntax.PLUS && len(x) > maxRounds {
+			return Scalar
+		}
+		return s.operate(op, Set{v}, y)
+	})
+}
+
+// maxRounds ends the growth of a string that a loop adds to.
+const maxRounds = 8
+
+func (s Site) operate(op syntax.Token, x, y Set) Set {
+	joins := op == syntax.PLUS || op == syntax.PIPE || op == syntax.STAR || op == syntax.MINUS || op == syntax.AMP || op == syntax.CIRCUMFLEX
+	if both := Union(x, y); len(x)*len(y) > maxCombinations && !joins {
+		return Scalar
+	} else if len(x)*len(y) > maxCombinations {
+		return Union(Scalar, both.Map(func(v Value) Set { return s.join(op, v, v) }))
+	}
+	return x.Map(func(left Value) Set {
+		return y.Map(func(right Value) Set {
+			if folded := s.foldOperator(op, left, right); folded != nil {
+				return folded
+			}
+			if joined := s.join(op, left, right); joins && joined != nil {
+				return joined
+			}
+			switch {
+			case op == syntax.PERCENT:
+				return Set{Text{Template(left)}}
+			case op == syntax.PLUS && len(x) <= maxRounds && len(y) <= maxRounds:
+				return Set{Text{cmp.Or(Template(left), Hole) + cmp.Or(Template(right), Hole)}}
+			}
+			return Scalar
+		})
+	})
+}
+
+// join gives the container that an operator makes, or nil if it makes none.
+func (s Site) join(op syntax.Token, left, right Value) Set {
+	for _, operand := range []Value{left, right} {
+		n, ok := operand.(*Node)
+		if !ok {
+			continue
+		}
+		shape := n.Shape
+		if shape == Tuple {
+			shape = List
+		}
+		result := s.Node("operator", shape)
+		if op == syntax.STAR {
+			s.frame.merge(result, Set{n})
+		} else {
+			s.frame.copyInto(result, Set{left})
+			s.frame.merge(result, Set{right})
+		}
+		return Set{result}
+	}
+	if left == (Unknown{}) && (op == syntax.STAR || right == left && op != syntax.MINUS) {
+		return Anything
+	}
+	return nil
+}
+
+// Template returns what is known of a string's text.
+func Template(v Value) string {
+	if known, _ := (Set{v}).Strings(); len(known) == 1 {
+		return known[0]
+	}
+	text, _ := v.(Text)
+	return text.Template
+}
+
+// foldOperator computes comparisons and strings. Arithmetic would never settle.
+func (s Site) foldOperator(op syntax.Token, left, right Value) Set {
+	x, ok := left.(Const)
+	y, known := constant(right)
+	if !ok || !known {
+		return nil
+	}
+	if slices.Contains([]syntax.Token{syntax.EQL, syntax.NEQ, syntax.LT, syntax.LE, syntax.GT, syntax.GE}, op) {
+		if holds, err := starlark.Compare(op, x.Value, y); err == nil {
+			return Set{Const{starlark.Bool(holds)}}
+		}
+		return Scalar
+	}
+	if x.Type() != "string" && x.Type() != "path" || op == syntax.STAR || len(Template(left)) > maxText {
+		return nil
+	}
+	if result, err := starlark.Binary(op, x.Value, y); err == nil {
+		return s.frame.Lift(result)
+	}
+	return nil
+}
+
+// maxText is the longest string that operators are applied to.
+const maxText = 1 << 16
+
+// constant returns the one value that v stands for: a Const, or a tuple of them.
+func constant(v Value) (starlark.Value, bool) {
+	if c, ok := v.(Const); ok {
+		return c.Value, true
+	}
+	n, ok := v.(*Node)
+	if !ok || n.Shape != Tuple || len(n.rest) > 0 {
+		return nil, false
+	}
+	items := make(starlark.Tuple, len(n.fields))
+	for i := range items {
+		item := itemAt(Set{n}, i)
+		if len(item) != 1 {
+			return nil, false
+		}
+		c, ok := item[0].(Const)
+		if !ok {
+			return nil, false
+		}
+		items[i] = c.Value
+	}
+	return items, true
+}
+
+// once remembers a result by a name and some values, so that it is the same in every pass.
+func (a *Analysis) once(compute func() Set, name string, values ...Value) Set {
+	var key strings.Builder
+	key.WriteString(name)
+	for _, v := range values {
+		if a.ids[v] == 0 {
+			a.ids[v] = len(a.ids) + 1
+		}
+		fmt.Fprint(&key, " ", a.ids[v])
+	}
+	result, known := a.folded[key.String()]
+	if !known {
+		result = compute()
+		a.folded[key.String()] = result
+	}
+	return result
+}
