@@ -47,6 +47,7 @@ func (f *varFlags) read() (*runtime.Vars, error) {
 
 type permissionFlags struct {
 	profile                  runtime.Permission
+	profileName              string
 	env, fs, net, local, all bool
 }
 
@@ -59,6 +60,7 @@ func (f *permissionFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&f.local, "allow-local", false, "same as --allow-all")
 	f.profile = runtime.DefaultPermissions
 	flags.Func("permissions", "start from a `PROFILE`: deny-all, strict, allow-fs, allow-net, allow-local or allow-all", func(name string) (err error) {
+		f.profileName = name
 		f.profile, err = runtime.Profile(name)
 		return err
 	})

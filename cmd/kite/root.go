@@ -37,6 +37,7 @@ func newRootCommand() *cobra.Command {
 		newExecCommand(),
 		newKartaCommand(),
 		newReplCommand(),
+		newKubeCommand(),
 		newRunCommand(),
 		newTestCommand(),
 		newValidateCommand(),

@@ -30,7 +30,7 @@ type Analysis struct {
 	ids         map[Value]int
 
 	grew    bool
-	escaped map[Value]bool // in this pass
+	escaped map[Value]bool // those that Escape is busy with
 }
 
 // A definition is a def or lambda, and its file.
@@ -187,7 +187,7 @@ func (a *Analysis) Lift(v starlark.Value) Set {
 		}
 		return Set{n}
 	case StandIn:
-		return Anything
+		return nil
 	}
 	if !reflect.ValueOf(v).Comparable() {
 		return Anything

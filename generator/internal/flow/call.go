@@ -3,7 +3,6 @@ package flow
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
@@ -251,139 +250,44 @@ func (s Site) keywordDict(args arguments, taken map[string]bool) Set {
 
 // Escape follows the functions in values that code out of sight has got hold of.
 func (s Site) Escape(values Set) {
-	unknown := arguments{spread: Anything, named: Anything}
 	for _, v := range values {
-		if n, ok := v.(*Node); ok && !s.frame.escaped[v] {
-			s.frame.escaped[v] = true
+		if s.frame.escaped[v] {
+			continue
+		}
+		s.frame.escaped[v] = true
+		if n, ok := v.(*Node); ok {
 			s.Escape(n.Values())
-			delete(s.frame.escaped, v)
 		}
-		if c, ok := v.(Const); ok {
-			if builtin, ok := c.Value.(*runtime.Function); ok && len(builtin.Builtin.Uses) > 0 {
-				s.call(Set{v}, unknown)
-			}
+		if _, isFunction := v.(*closure); isFunction || makesRequests(v) {
+			s.Escape(s.call(Set{v}, arguments{spread: Anything, named: Anything}))
 		}
-		if _, ok := v.(*closure); ok && !s.frame.escaped[v] {
-			s.frame.escaped[v] = true
-			s.Escape(s.call(Set{v}, unknown))
-			delete(s.frame.escaped, v)
+		for _, b := range methodsOf(v) {
+			s.Escape(Set{method{v, b.Name}})
+		}
+		delete(s.frame.escaped, v)
+	}
+}
+
+func methodsOf(v Value) []*runtime.Builtin {
+	if n, ok := v.(*Node); ok && n.Class != nil {
+		return n.Class.Methods
+	}
+	return nil
+}
+
+// makesRequests reports whether v is a builtin that uses the API.
+func makesRequests(v Value) bool {
+	var callee starlark.Value
+	switch v := v.(type) {
+	case Const:
+		callee = v.Value
+	case method:
+		if n, ok := v.receiver.(*Node); ok && n.Class != nil {
+			callee = n.Class.Method(starlark.None, v.name)
+		} else if c, ok := v.receiver.(Const); ok {
+			callee, _ = c.Value.(starlark.HasAttrs).Attr(v.name)
 		}
 	}
-}
-
-// A Call is a call of one of kite's builtins.
-type Call struct {
-	Site
-	// Name is as scripts write it, such as "k8s.get", with no "try_".
-	Name    string
-	Builtin *runtime.Builtin
-	// Receiver is the value whose method is called, or nil.
-	Receiver Value
-
-	callee Const
-	args   arguments
-}
-
-// Replay returns the Call for one that the running script made.
-func (s Site) Replay(name string, made *runtime.Call) *Call {
-	c := &Call{Site: s, Name: name, Builtin: made.Builtin, args: arguments{keywords: map[string]Set{}}}
-	params := slices.Concat(made.Builtin.Params, made.Builtin.Keywords)
-	for i, value := range made.Given {
-		c.args.keywords[params[i].Name] = s.frame.once(func() Set { return s.frame.Lift(value) }, params[i].Name, s.Node("call", List))
-	}
-	return c
-}
-
-// Arg returns an argument: its default or None where it is left out, and nothing
-// if the builtin has no such parameter.
-func (c *Call) Arg(name string) Set {
-	params := slices.Concat(c.Builtin.Params, c.Builtin.Keywords)
-	i := slices.IndexFunc(params, func(p runtime.Param) bool { return p.Name == name })
-	if i < 0 {
-		return nil
-	}
-	absent := None
-	if !params[i].Optional {
-		absent = nil
-	} else if params[i].Default != nil {
-		absent = c.frame.Lift(params[i].Default)
-	}
-	if i >= len(c.Builtin.Params) {
-		i = -1
-	}
-	return c.args.get(i, name, absent)
-}
-
-// Args returns the values of all arguments together.
-func (c *Call) Args() Set { return c.args.all() }
-
-func (s Site) callBuiltin(c *Call) Set {
-	name := strings.Replace(c.Name, "try_", "", 1)
-	tries := name != c.Name
-	c.Name = name
-	result, modelled := s.callContainerMaker(name, c.args)
-	if !modelled {
-		result = s.frame.builtin(c)
-	}
-	if !tries {
-		return result
-	}
-	return Set{s.Record("result", Record, map[string]Set{"ok": Scalar, "value": Union(result, None), "error": Scalar, "reason": Scalar})}
-}
-
-// maxCombinations is the most sets of arguments that a call or operator is computed for.
-const maxCombinations = 256
-
-// Fold makes the call for each combination of its arguments, if they are all
-// constant. A combination that fails gives no value.
-func (c *Call) Fold() (Set, bool) {
-	callee := c.callee
-	if fn := callee.Value.(*runtime.Function); fn.Try {
-		plain := *fn
-		plain.Try = false
-		callee = c.frame.once(func() Set { return Set{Const{&plain}} }, "plain", callee)[0].(Const)
-	}
-	return c.fold(callee, c.args)
-}
-
-func (s Site) fold(callee Const, args arguments) (result Set, ok bool) {
-	names, sets := args.names(), slices.Clone(args.positional)
-	for _, name := range names {
-		sets = append(sets, args.keywords[name])
-	}
-	combinations := [][]Value{{callee}}
-	for _, set := range sets {
-		var longer [][]Value
-		for _, v := range set {
-			if _, known := v.(Const); !known || len(combinations)*len(set) > maxCombinations {
-				return nil, false
-			}
-			for _, combination := range combinations {
-				longer = append(longer, append(slices.Clip(combination), v))
-			}
-		}
-		combinations = longer
-	}
-	if len(args.spread)+len(args.named) > 0 {
-		return nil, false
-	}
-	for _, combination := range combinations {
-		result = Union(result, s.frame.once(func() Set {
-			var positional starlark.Tuple
-			var keywords []starlark.Tuple
-			for i, v := range combination[1:] {
-				if i < len(args.positional) {
-					positional = append(positional, v.(Const).Value)
-				} else {
-					keywords = append(keywords, starlark.Tuple{starlark.String(names[i-len(args.positional)]), v.(Const).Value})
-				}
-			}
-			value, err := starlark.Call(s.frame.thread, callee.Value, positional, keywords)
-			if err != nil {
-				return nil
-			}
-			return s.frame.Lift(value)
-		}, "("+strings.Join(names, ","), combination...))
-	}
-	return result, true
+	fn, ok := callee.(*runtime.Function)
+	return ok && len(fn.Builtin.Uses) > 0
 }

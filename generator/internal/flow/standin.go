@@ -7,7 +7,8 @@ import (
 
 // A StandIn is what a running script gets in place of a value from outside, such
 // as an object of the cluster. It is true and empty, whatever is taken from it is
-// another stand-in, and [Analysis.Lift] makes it [Unknown].
+// another stand-in. [Analysis.Lift] drops it, so a run that used one must be
+// followed by [Site.Script], which finds what it stood for.
 type StandIn struct{}
 
 var (

@@ -1,0 +1,240 @@
+package generator
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"kite/generator/internal/flow"
+	"kite/internal/kube"
+	"kite/runtime"
+)
+
+// An inference collects the rights that a script needs.
+type inference struct {
+	program *runtime.Program
+	options Options
+	kinds   *resolver
+	note    func(format string, args ...any)
+
+	controllers []*controller
+	// callbacks are the other recorded calls that were given functions for later.
+	callbacks []recorded
+	// templates holds the text of each value that the template module has made.
+	templates map[flow.Value]string
+	findings
+}
+
+// A recorded call is one that the top level made.
+type recorded struct {
+	name string
+	pos  syntax.Position
+	call *runtime.Call
+}
+
+type findings struct {
+	rights   rights
+	problems runtime.Problems
+	gaps     []gap
+	declared []declaration
+}
+
+// A gap is a request whose kind is not known.
+type gap struct {
+	pos syntax.Position
+	// what completes "cannot tell".
+	what        string
+	verbs       []string
+	subresource string
+}
+
+// A declaration is a call of k8s.requires.
+type declaration struct {
+	pos         syntax.Position
+	resource    *kube.Resource
+	subresource string
+	verbs       []string
+	namespaces  flow.Set // nil for those of the controllers
+}
+
+func newInference(program *runtime.Program, options Options, kinds *resolver, note func(string, ...any)) *inference {
+	return &inference{program: program, options: options, kinds: kinds, note: note, templates: map[flow.Value]string{}, findings: findings{rights: rights{}}}
+}
+
+func (o Options) defaultNamespace() string { return cmp.Or(o.WatchNamespace, o.Namespace) }
+
+// record takes in a call that the top level makes.
+func (in *inference) record(name string, pos syntax.Position, c *runtime.Call, unsure bool) error {
+	call := recorded{name, pos, c}
+	switch {
+	case name == "k8s.control":
+		in.controllers = append(in.controllers, in.newController(call, unsure))
+		if !c.Bool("block") {
+			return nil
+		}
+		// The code after a blocking call may change what the handlers see.
+		return in.followCallbacks(c.Thread, false)
+	case slices.ContainsFunc(slices.Concat(c.Builtin.Params, c.Builtin.Keywords), func(p runtime.Param) bool { return isFunction(p) && c.Has(p.Name) }):
+		in.callbacks = append(in.callbacks, call)
+		return nil
+	}
+	return in.settle(c.Thread, func(s *survey) { s.builtin(s.replay(call)) })
+}
+
+func isFunction(p runtime.Param) bool { return strings.HasPrefix(p.Type.Name, "fn") }
+
+// followCallbacks follows all functions that the script has handed out. With
+// everything, it also follows the paths of the top level that the run did not take.
+func (in *inference) followCallbacks(thread *starlark.Thread, everything bool) error {
+	return in.settle(thread, func(s *survey) {
+		if everything {
+			s.root(nil, syntax.Position{}).Script()
+		}
+		for _, c := range in.controllers {
+			s.control(c, s.replay(c.recorded))
+		}
+		for _, call := range in.callbacks {
+			s.builtin(s.replay(call))
+		}
+	})
+}
+
+// A survey is one analysis of the script in its present state.
+type survey struct {
+	*inference
+	findings // of the current pass
+	flow     *flow.Analysis
+	roots    map[*runtime.Call]flow.Site
+	values   map[string]starlark.Value // by their JSON
+	// scope is that of the code being followed.
+	scope scope
+}
+
+// A scope holds what calls leave unsaid.
+type scope struct {
+	// namespaces are those of a call that names none.
+	namespaces flow.Set
+	// childNamespaces is where the controller watches children, and children a list of them.
+	childNamespaces, children flow.Set
+}
+
+func (in *inference) settle(thread *starlark.Thread, pass func(*survey)) error {
+	s := &survey{inference: in, roots: map[*runtime.Call]flow.Site{}, values: map[string]starlark.Value{}}
+	s.flow = flow.New(in.program, thread, s.builtin)
+	err := s.flow.Settle(func() {
+		s.findings, s.scope = findings{rights: rights{}}, scope{namespaces: flow.String(in.options.defaultNamespace())}
+		pass(s)
+	})
+	in.rights.add(s.rights)
+	in.problems, in.gaps, in.declared = append(in.problems, s.problems...), append(in.gaps, s.gaps...), append(in.declared, s.declared...)
+	return err
+}
+
+// root returns the same site for a recorded call in every pass.
+func (s *survey) root(key *runtime.Call, pos syntax.Position) flow.Site {
+	if _, known := s.roots[key]; !known {
+		s.roots[key] = s.flow.Root(pos)
+	}
+	return s.roots[key]
+}
+
+func (s *survey) replay(r recorded) *flow.Call { return s.root(r.call, r.pos).Replay(r.name, r.call) }
+
+func (f *findings) problem(pos syntax.Position, format string, args ...any) {
+	f.problems = append(f.problems, runtime.Problem{Pos: pos, Message: fmt.Sprintf(format, args...)})
+}
+
+// A need is a set of verbs, and the line that needs them.
+type need struct {
+	pos         syntax.Position
+	what        string
+	verbs       []string
+	subresource string
+}
+
+// grant gives rights on objects. Where a namespace or name is not known, that means all.
+func (f *findings) grant(n need, o objects) {
+	namespaces, names := knownOrAll(o.namespaces), knownOrAll(o.names)
+	if !o.resource.Namespaced || slices.Contains(namespaces, "*") {
+		namespaces = []string{""}
+	}
+	for _, verb := range n.verbs {
+		names := names
+		// The server sees the name of an object that is applied, but not of one that is posted.
+		if verb == "list" || verb == "watch" || verb == "create" && !slices.Contains(n.verbs, "patch") || len(names) == 0 || len(names) > maxNames {
+			names = []string{""}
+		}
+		for _, namespace := range namespaces {
+			for _, name := range names {
+				t := target{namespace, o.resource.Group, strings.TrimSuffix(o.resource.Plural+"/"+n.subresource, "/"), name}
+				f.rights.add(rights{{t, verb}: {{n.pos.Filename(), n.pos.Line, n.what}}})
+			}
+		}
+	}
+}
+
+// maxNames is the most objects that one call gets rules by name for.
+const maxNames = 20
+
+func knownOrAll(values flow.Set) []string {
+	known, more := values.Strings()
+	if more {
+		return []string{""}
+	}
+	return slices.DeleteFunc(known, func(s string) bool { return s == "" })
+}
+
+// rules returns the result, or all that stands in its way.
+func (in *inference) rules() ([]Rule, error) {
+	var watched flow.Set
+	for _, c := range in.controllers {
+		watched = flow.Union(watched, c.childNamespaces)
+	}
+	if watched == nil {
+		watched = in.options.watched()
+	}
+	for _, d := range in.declared {
+		if d.namespaces == nil {
+			d.namespaces = watched
+		}
+		in.grant(need{d.pos, "k8s.requires", d.verbs, d.subresource}, objects{resource: d.resource, namespaces: d.namespaces})
+	}
+	for _, g := range in.gaps {
+		in.close(g)
+	}
+	if len(in.problems) > 0 {
+		slices.SortFunc(in.problems, func(a, b runtime.Problem) int {
+			return cmp.Or(cmp.Compare(a.Pos.Filename(), b.Pos.Filename()), cmp.Compare(a.Pos.Line, b.Pos.Line), cmp.Compare(a.String(), b.String()))
+		})
+		return nil, slices.CompactFunc(in.problems, func(a, b runtime.Problem) bool { return a.String() == b.String() })
+	}
+	in.rights.addReadsAfterWrites()
+	return in.rights.rules(), nil
+}
+
+// close looks for the kinds that are declared with all the verbs of a gap.
+func (in *inference) close(g gap) {
+	verbs := map[string][]string{}
+	var kinds []string
+	for _, d := range in.declared {
+		if kind := d.resource.String(); d.subresource == g.subresource {
+			verbs[kind] = append(verbs[kind], d.verbs...)
+			if !slices.ContainsFunc(g.verbs, func(verb string) bool { return !slices.Contains(verbs[kind], verb) }) {
+				kinds = append(kinds, kind)
+			}
+		}
+	}
+	if len(kinds) > 0 {
+		in.note("%s: cannot tell %s; going by k8s.requires, it is %s", placeOf(g.pos), g.what, strings.Join(slices.Compact(slices.Sorted(slices.Values(kinds))), " or "))
+		return
+	}
+	remedy := `k8s.requires("KIND", ["` + strings.Join(g.verbs, `", "`) + `"]`
+	if g.subresource != "" {
+		remedy += `, subresource = "` + g.subresource + `"`
+	}
+	in.problem(g.pos, "cannot tell %s; declare each kind that it can be with %s)", g.what, remedy)
+}

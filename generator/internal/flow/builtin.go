@@ -1,0 +1,134 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"kite/runtime"
+)
+
+// A Call is a call of one of kite's builtins.
+type Call struct {
+	Site
+	// Name is as scripts write it, such as "k8s.get", with no "try_".
+	Name    string
+	Builtin *runtime.Builtin
+	// Receiver is the value whose method is called, or nil.
+	Receiver Value
+
+	callee Const
+	args   arguments
+}
+
+// Replay returns the Call for one that the running script made.
+func (s Site) Replay(name string, made *runtime.Call) *Call {
+	c := &Call{Site: s, Name: name, Builtin: made.Builtin, args: arguments{keywords: map[string]Set{}}}
+	if made.Receiver != nil {
+		c.Receiver = Const{made.Receiver}
+	}
+	params := slices.Concat(made.Builtin.Params, made.Builtin.Keywords)
+	for i, value := range made.Given {
+		c.args.keywords[params[i].Name] = s.frame.once(func() Set { return s.frame.Lift(value) }, params[i].Name, s.Node("call", List))
+	}
+	return c
+}
+
+// Arg returns an argument: its default or None where it is left out, and nothing
+// if the builtin has no such parameter.
+func (c *Call) Arg(name string) Set {
+	params := slices.Concat(c.Builtin.Params, c.Builtin.Keywords)
+	i := slices.IndexFunc(params, func(p runtime.Param) bool { return p.Name == name })
+	if i < 0 {
+		return nil
+	}
+	absent := None
+	if !params[i].Optional {
+		absent = nil
+	} else if params[i].Default != nil {
+		absent = c.frame.Lift(params[i].Default)
+	}
+	if i >= len(c.Builtin.Params) {
+		i = -1
+	}
+	return c.args.get(i, name, absent)
+}
+
+// Only returns the call with just one of its arguments.
+func (c *Call) Only(name string) *Call {
+	narrowed := *c
+	narrowed.args = arguments{keywords: map[string]Set{name: c.Arg(name)}}
+	return &narrowed
+}
+
+func (s Site) callBuiltin(c *Call) Set {
+	name := strings.Replace(c.Name, "try_", "", 1)
+	tries := name != c.Name
+	c.Name = name
+	result, modelled := s.callContainerMaker(name, c.args)
+	if !modelled {
+		result = s.frame.builtin(c)
+	}
+	if !tries {
+		return result
+	}
+	return Set{s.Record("result", Record, map[string]Set{"ok": Scalar, "value": Union(result, None), "error": Scalar, "reason": Scalar})}
+}
+
+// maxCombinations is the most sets of arguments that a call or operator is computed for.
+const maxCombinations = 256
+
+// Fold makes the call for each combination of its arguments, if they are all
+// constant. A combination that fails gives no value.
+func (c *Call) Fold() (Set, bool) {
+	callee := c.callee
+	if fn := callee.Value.(*runtime.Function); fn.Try {
+		plain := *fn
+		plain.Try = false
+		callee = c.frame.once(func() Set { return Set{Const{&plain}} }, "plain", callee)[0].(Const)
+	}
+	return c.fold(callee, c.args)
+}
+
+func (s Site) fold(callee Const, args arguments) (result Set, ok bool) {
+	names, sets := args.names(), slices.Clone(args.positional)
+	for _, name := range names {
+		sets = append(sets, args.keywords[name])
+	}
+	combinations := [][]Value{{callee}}
+	for _, set := range sets {
+		var longer [][]Value
+		for _, v := range set {
+			if _, known := v.(Const); !known || len(combinations)*len(set) > maxCombinations {
+				return nil, false
+			}
+			for _, combination := range combinations {
+				longer = append(longer, append(slices.Clip(combination), v))
+			}
+		}
+		combinations = longer
+	}
+	if len(args.spread)+len(args.named) > 0 {
+		return nil, false
+	}
+	for _, combination := range combinations {
+		result = Union(result, s.frame.once(func() Set {
+			var positional starlark.Tuple
+			var keywords []starlark.Tuple
+			for i, v := range combination[1:] {
+				if i < len(args.positional) {
+					positional = append(positional, v.(Const).Value)
+				} else {
+					keywords = append(keywords, starlark.Tuple{starlark.String(names[i-len(args.positional)]), v.(Const).Value})
+				}
+			}
+			value, err := starlark.Call(s.frame.thread, callee.Value, positional, keywords)
+			if err != nil {
+				return nil
+			}
+			return s.frame.Lift(value)
+		}, "("+strings.Join(names, ","), combination...))
+	}
+	return result, true
+}
