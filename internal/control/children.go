@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -143,6 +144,8 @@ func (p *Pass) marked(text string) string {
 	return kube.SetJSON(text, "metadata.annotations."+kube.ParentAnnotation, kube.Quote(p.session.parentID(p.object.Key)))
 }
 
+var storedByKite = regexp.MustCompile(`^kite/(hash$|parent$|children\.|finalizer\.)`)
+
 // withoutServerFields lets a handler return an object that it read, or copy a
 // parent's annotations: what the server and kite keep there is not desired state.
 func withoutServerFields(text string) string {
@@ -156,7 +159,7 @@ func withoutServerFields(text string) string {
 			drop = append(drop, "metadata."+field.Str)
 		case "annotations":
 			value.ForEach(func(key, _ gjson.Result) bool {
-				if strings.HasPrefix(key.Str, "kite/") {
+				if storedByKite.MatchString(key.Str) {
 					drop = append(drop, "metadata.annotations."+gjson.Escape(key.Str))
 				}
 				return true

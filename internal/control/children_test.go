@@ -254,3 +254,13 @@ func TestReadyKeepsOtherConditions(t *testing.T) {
 	w.run(echo)
 	expect(t, "conditions", w.settled("a", "ChildFailed").Str("status.conditions.#.type"), `["Audited","Ready"]`)
 }
+
+func TestCopiedAnnotationsLeaveOutKitesOwn(t *testing.T) {
+	w := newWorld(t)
+	kite := w.run(`k8s.control(KIND, poll = "10ms", reconcile = lambda obj: print("pass") or [k8s.obj.config_map(name = "c", annotations = obj.metadata.annotations)])`)
+	w.put("a", "", "annotations: {kite/simulate: pending}")
+	w.settled("a", "Reconciled")
+	kite.WaitCount("pass\n", kite.Count("pass\n")+3)
+	expect(t, "annotations", w.Get("cm", "c").Str("metadata.annotations|@keys"), `["kite/hash","kite/parent","kite/simulate"]`)
+	expectRequests(t, kite.Requests().Writes().Resource("configmaps"), 1)
+}
