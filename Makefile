@@ -10,7 +10,7 @@ MODULES := . $(if $(wildcard test/go.mod),test)
 # $(call each,COMMAND) runs COMMAND in every Go module, and fails at the end if any run failed.
 each = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
-.PHONY: build install demo docs test lint clean
+.PHONY: build install demo docs test lint dist image clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/kite ./cmd/kite
@@ -35,6 +35,29 @@ lint:
 	$(call each,go vet ./...)
 	test -x "$(GOLANGCI_DIR)/golangci-lint" || GOBIN="$(GOLANGCI_DIR)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
 	$(call each,"$(GOLANGCI_DIR)/golangci-lint" run --config "$(CURDIR)/.golangci.yml" ./...)
+
+PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
+SHA256 := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		CGO_ENABLED=0 GOOS=$${platform%_*} GOARCH=$${platform#*_} go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/$$platform/kite ./cmd/kite; \
+		cp LICENSE dist/$$platform; \
+		tar -czf dist/kite_$(VERSION)_$$platform.tar.gz -C dist/$$platform kite LICENSE; \
+	done
+	cd dist && $(SHA256) *.tar.gz > checksums.txt
+
+IMAGE ?= kite
+ARCH ?= $(shell go env GOARCH)
+BUILDER ?= docker
+CA_ROOTS ?= $(firstword $(wildcard /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/cert.pem))
+
+# The image takes the binary that "make dist" left, and this machine's CA roots.
+image:
+	@test -f dist/linux_$(ARCH)/kite || { echo 'run "make dist" first'; exit 1; }
+	install -m 644 "$(CA_ROOTS)" dist/ca-certificates.crt
+	$(BUILDER) build --platform linux/$(ARCH) --build-arg TARGETARCH=$(ARCH) -t $(IMAGE) .
 
 clean:
 	rm -rf bin dist
