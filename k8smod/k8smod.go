@@ -70,7 +70,7 @@ func (k *K8s) clusterBuiltins() []*runtime.Builtin {
 		k.editBuiltins(),
 		k.statusBuiltins(),
 		k.waitBuiltins(),
-		[]*runtime.Builtin{k.watchBuiltin(), k.eventsBuiltin()},
+		[]*runtime.Builtin{k.diffBuiltin(), k.watchBuiltin(), k.eventsBuiltin()},
 		k.rolloutBuiltins(),
 		k.containerBuiltins(),
 		k.podBuiltins(),

@@ -92,23 +92,28 @@ func manifestsOf(v starlark.Value) (texts []string, _ error) {
 
 // writeManifests makes the write w for each object, in order, so that a CRD can precede its objects.
 func (r *request) writeManifests(w kube.Write, owner *kube.Object) (starlark.Value, error) {
+	return r.eachManifest(func(text string) (starlark.Value, error) { return wrap(r.writeManifest(w, text, owner)) })
+}
+
+// eachManifest returns what do gives for the argument manifest: one for one, a list for several.
+func (r *request) eachManifest(do func(text string) (starlark.Value, error)) (starlark.Value, error) {
 	texts, err := Manifests(r.Value("manifest"))
 	if err != nil {
 		return nil, err
 	}
-	replies := make([]*kube.Object, len(texts))
+	results := make([]starlark.Value, len(texts))
 	for i, text := range texts {
-		if replies[i], err = r.writeManifest(w, text, owner); err != nil {
+		if results[i], err = do(text); err != nil {
 			if len(texts) > 1 {
 				err = fmt.Errorf("object %d of %d: %w", i+1, len(texts), err)
 			}
 			return nil, err
 		}
 	}
-	if _, isList := sequence(r.Value("manifest")); !isList && len(replies) == 1 {
-		return view(replies[0]), nil
+	if _, isList := sequence(r.Value("manifest")); !isList && len(results) == 1 {
+		return results[0], nil
 	}
-	return wrapAll(replies, nil)
+	return starlark.NewList(results), nil
 }
 
 func (r *request) manifest(text string) (kube.Manifest, error) {

@@ -121,3 +121,21 @@ assert.eq(k8s.yaml([{"a": "yes"}, k8s.obj.namespace(name = "n1")]), 'a: "yes"\n-
 obj = k8s.create(k8s.obj.config_map(name = "a", data = {"mode": "0644", "text": "a\nb\n"}))
 assert.eq(k8s.apply(k8s.yaml(obj), force = True).data, obj.data)
 assert.fails(lambda: k8s.yaml({"f": len}), "f: ")
+
+--- diff
+def manifest(**data):
+    return k8s.obj.config_map(name = "a", data = data)
+
+new = k8s.diff(manifest(x = "1"))
+assert.eq([new.has_drift, new.live, new.applied.data, k8s.get("cm", "a", missing_ok = True)], [True, None, {"x": "1"}, None])
+stored = k8s.apply(manifest(x = "1", z = "2"))
+assert.eq(k8s.diff(manifest(x = "1", z = "2")), {"has_drift": False, "drifted_fields": [], "conflicts": [], "diff": "", "live": stored, "applied": stored})
+own, rival = k8s.diff([manifest(x = "3")])[0], k8s.diff(manifest(x = "3"), field_manager = "rival")
+assert.eq([own.drifted_fields, own.conflicts, own.diff], [["data.x", "data.z"], [], '  data:\n-   x: "1"\n-   z: "2"\n+   x: "3"\n'])
+assert.eq([rival.drifted_fields, rival.conflicts], [["data.x"], [{"field": ".data.x", "message": 'conflict with "starkite"'}]])
+assert.eq(k8s.get("cm", "a"), stored)
+
+k8s.apply(k8s.obj.secret(name = "a", string_data = {"password": "before"}))
+secret = k8s.diff(k8s.obj.secret(name = "a", string_data = {"password": "after"}))
+assert.eq(secret.diff, "  data:\n-   password: (hidden, old)\n+   password: (hidden, new)\n")
+assert.eq(k8s.try_diff(manifest(**{"not valid": "1"})).reason, "Invalid")

@@ -10,6 +10,7 @@ for call in [
     lambda: k8s.list("cm"),
     lambda: k8s.create(obj),
     lambda: k8s.apply(obj),
+    lambda: k8s.diff(obj),
     lambda: k8s.patch(obj, {}),
     lambda: k8s.label(obj, {}),
     lambda: k8s.annotate(obj, {}),
