@@ -43,7 +43,11 @@ func builtinsConfig(dryRun bool) scripttest.Config {
 		Modules: func(t *testing.T) []*runtime.Module {
 			env := testenv.New(t)
 			user := env.NewIdentity()
-			k8s := k8smod.New(k8smod.Options{Client: kube.Options{Kubeconfig: user.Kubeconfig, DryRun: dryRun}})
+			client := kube.Options{Kubeconfig: user.Kubeconfig}
+			if dryRun {
+				client.Preview = new(kube.Preview)
+			}
+			k8s := k8smod.New(k8smod.Options{Client: client})
 			t.Cleanup(k8s.Close)
 			return append(starlib.Modules(), k8s.Module(), fixtureModule(t, env, user))
 		},

@@ -50,6 +50,10 @@ func (k *K8s) control(c *runtime.Call) (starlark.Value, error) {
 		if err := controller.Run(ctx); err != nil {
 			return fmt.Errorf("%s: k8s.control: %w", place, err)
 		}
+		if k.options.Once != nil {
+			succeeded, failed := controller.Passes()
+			k.options.Once(spec.Name, succeeded, failed)
+		}
 		return nil
 	})
 	if !c.Bool("block") {
@@ -60,7 +64,7 @@ func (k *K8s) control(c *runtime.Call) (starlark.Value, error) {
 
 func (k *K8s) serveHealth(c *runtime.Call) error {
 	address := k.options.HealthAddress
-	if port := c.Int("health_port"); address == "" && port != 0 {
+	if port := c.Int("health_port"); address == "" && port != 0 && k.options.Once == nil {
 		if err := c.Require(runtime.Serve); err != nil {
 			return err
 		}

@@ -29,6 +29,9 @@ type Options struct {
 	// WebhookAddress replaces the port of each webhook, and the files tls.crt and
 	// tls.key in WebhookCertDir its certificate.
 	WebhookAddress, WebhookCertDir string
+	// Once makes each controller pass over the existing objects and end. It is
+	// then called with the number of passes that succeeded and that failed.
+	Once func(controller string, succeeded, failed int64)
 }
 
 // A K8s is the state of the module in one run. It connects on first use.
@@ -114,7 +117,7 @@ func (k *K8s) Manager(call *runtime.Call) *control.Manager {
 	k.managing.Lock()
 	defer k.managing.Unlock()
 	if k.manager == nil {
-		k.manager = control.NewManager(control.Options{Log: call.Host().Log()})
+		k.manager = control.NewManager(control.Options{Log: call.Host().Log(), Once: k.options.Once != nil})
 	}
 	return k.manager
 }

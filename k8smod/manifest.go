@@ -141,7 +141,7 @@ func (r *request) writeManifest(w kube.Write, text string, owner *kube.Object) (
 		w.Body = kube.DeleteJSON(w.Body, "metadata.resourceVersion")
 	}
 	reply, err := r.client.Write(r.ctx, w)
-	if err == nil && !w.DryRun && !r.client.Options().DryRun && m.Resource.Is("apiextensions.k8s.io", "customresourcedefinitions") {
+	if err == nil && !w.DryRun && r.client.Options().Preview == nil && m.Resource.Is("apiextensions.k8s.io", "customresourcedefinitions") {
 		err = r.awaitServed(reply)
 	}
 	return reply, err

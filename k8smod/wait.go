@@ -45,7 +45,10 @@ func waitFor(r *request) (starlark.Value, error) {
 	if kube.IgnoreNotFound(err) != nil || err != nil && w.condition != "deleted" {
 		return nil, err
 	}
-	if !w.judge(obj) {
+	if over := w.judge(obj); !over && r.client.Drafted(t.resource, t.key) {
+		r.Host().Log().Info("dry run: not waiting", "object", t.resource.Describe(t.key), "condition", w.condition)
+		w.met, w.message = true, "assumed in a dry run"
+	} else if !over {
 		err = r.Block(func() error { return w.follow(r.ctx, r.client) })
 		if err != nil && (r.ctx.Err() == nil || r.Context().Err() != nil) {
 			return nil, err

@@ -53,6 +53,12 @@ func (k *K8s) webhook(c *runtime.Call) (starlark.Value, error) {
 	if !c.Has("validate") && !c.Has("mutate") {
 		return nil, errors.New("needs a handler: validate or mutate")
 	}
+	if k.options.Once != nil {
+		c.Host().Log().Info("--once serves no webhook", "path", c.String("path"))
+		done := make(chan struct{})
+		close(done)
+		return &serviceHandle{webhookClass, c.String("path"), func() {}, done}, nil
+	}
 	files, err := k.keyPair(c)
 	if err != nil {
 		return nil, err

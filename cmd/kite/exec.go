@@ -18,6 +18,7 @@ func newExecCommand() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags := addScriptFlags(cmd)
+	flags.trial.addTo(cmd)
 	var timeout time.Duration
 	addTimeoutFlag(cmd, &timeout, timeoutUsage)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

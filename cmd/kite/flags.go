@@ -23,6 +23,8 @@ type scriptFlags struct {
 	permissions permissionFlags
 	cluster     clusterFlags
 	log         logFlags
+	// trial has flags only on the commands that add them.
+	trial trial
 }
 
 func addScriptFlags(cmd *cobra.Command) *scriptFlags {

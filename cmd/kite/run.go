@@ -23,11 +23,13 @@ Exit codes: 0 success, or a controller stopped by a signal; 1 script error;
 stopped by SIGINT or SIGTERM; n for exit(n).`,
 		Example: `  kite run controller.star
   kite run controller.star -n shop --var max_replicas=5
+  kite run controller.star --once --dry-run   # show what it would change
   kite run --local --watch controller.star    # on a throwaway cluster, reloading on edits`,
 		Args:              exactlyOne("FILE"),
 		ValidArgsFunction: completeScripts,
 	}
 	flags := addScriptFlags(cmd)
+	flags.trial.addTo(cmd)
 	var timeout time.Duration
 	addTimeoutFlag(cmd, &timeout, timeoutUsage)
 	watch := cmd.Flags().Bool("watch", false, "run the script again when its files change; a broken edit leaves the last good version running")

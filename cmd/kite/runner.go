@@ -13,6 +13,7 @@ import (
 
 	"kite/internal/kube"
 	"kite/internal/localcluster"
+	"kite/internal/paint"
 	"kite/k8smod"
 	"kite/runtime"
 )
@@ -46,7 +47,7 @@ func newRunner(cmd *cobra.Command, flags *scriptFlags) *runner {
 // hostOptions reads the variable files anew.
 func (r *runner) hostOptions() (runtime.Options, error) {
 	vars, err := r.flags.vars.read()
-	return runtime.Options{Vars: vars, Permissions: r.flags.permissions.granted(), Stdout: r.stdout, Log: r.log}, err
+	return runtime.Options{Vars: vars, Permissions: r.flags.permissions.granted(), Stdout: r.stdout, Log: r.log, DryRun: r.flags.trial.dryRun}, err
 }
 
 func (r *runner) clusterOptions() k8smod.Options {
@@ -56,6 +57,7 @@ func (r *runner) clusterOptions() k8smod.Options {
 	if r.flags.cluster.local {
 		options.Prepare = r.useLocalCluster
 	}
+	r.flags.trial.adjust(&options)
 	return options
 }
 
@@ -129,7 +131,7 @@ func (r *runner) runHost(ctx context.Context, host *runtime.Host) error {
 			}
 		}).Stop()
 	}
-	return host.Run(ctx)
+	return r.flags.trial.run(ctx, host, paint.For(r.stdout))
 }
 
 // runEmbedded runs a script that ships inside kite, until it ends or a signal comes.

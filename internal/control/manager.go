@@ -42,7 +42,7 @@ func (m *Manager) Add(client *kube.Client, spec Spec) (*Controller, error) {
 	}
 	c := &Controller{manager: m, client: client, spec: spec, log: m.options.Log.With("controller", spec.Name)}
 	c.report(errors.New("starting"))
-	if spec.Lease != nil && !client.Options().DryRun {
+	if spec.Lease != nil && client.Options().Preview == nil {
 		if m.election == nil || !m.election.join() {
 			election, err := startElection(client, *spec.Lease, m.options.Log)
 			if err != nil {

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
-	"sigs.k8s.io/yaml"
 )
 
 // Objects compares two versions of an object, each JSON or "" for none. It
@@ -33,11 +33,14 @@ func Objects(before, after string) (string, error) {
 		if side == nil {
 			continue
 		}
-		text, err := yaml.Marshal(side)
-		if err != nil {
+		var text strings.Builder
+		encoder := yaml.NewEncoder(&text)
+		encoder.SetIndent(2)
+		encoder.CompactSeqIndent()
+		if err := encoder.Encode(side); err != nil {
 			return "", fmt.Errorf("cannot compare an object: %w", err)
 		}
-		texts[i] = string(text)
+		texts[i] = text.String()
 	}
 	whole, err := udiff.ToUnifiedDiff("", "", texts[0], udiff.Lines(texts[0], texts[1]), strings.Count(texts[0], "\n"))
 	if err != nil || len(whole.Hunks) == 0 {

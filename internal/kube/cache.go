@@ -122,7 +122,7 @@ func (c *Cache) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Obje
 }
 
 func (c *Cache) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	stream, err := c.client.Stream(ctx, c.query, options)
+	stream, err := c.client.openWatch(ctx, c.query, options)
 	// A server that cannot stream its initial list is asked for a plain one next.
 	if !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) {
 		c.report(err)

@@ -19,7 +19,7 @@ func (c *Cache) Get(ctx context.Context, key Key) (*Object, error) {
 func (c *Cache) peek(key Key) *Object {
 	c.recent.mu.Lock()
 	defer c.recent.mu.Unlock()
-	return c.peekLocked(key)
+	return c.client.previewOne(c.query, key, c.peekLocked(key))
 }
 
 func (c *Cache) peekLocked(key Key) *Object {
@@ -89,5 +89,5 @@ func (c *Cache) collect(ctx context.Context, stored func() []any, wanted func(*O
 	}
 	c.recent.mu.Unlock()
 	slices.SortFunc(objects, func(a, b *Object) int { return a.Compare(b.Key) })
-	return objects, nil
+	return c.client.previewAll(c.query, objects, wanted), nil
 }

@@ -25,8 +25,8 @@ type Options struct {
 	// QPS and Burst set a client-side rate limit. There is none by default.
 	QPS   float32
 	Burst int
-	// DryRun turns every write into a server-side dry run.
-	DryRun    bool
+	// Preview, if set, turns every write into a server-side dry run, and collects the results.
+	Preview   *Preview
 	UserAgent string
 	Log       *slog.Logger
 }

@@ -41,6 +41,8 @@ func (c *Client) Known(kind string) (*Resource, error) {
 	res, err := s.catalog.Find(kind)
 	if err == nil {
 		s.found.Store(strings.Clone(kind), res)
+	} else if drafted, unknown := c.draftKinds().Find(kind); unknown == nil {
+		return drafted, nil
 	}
 	return res, err
 }

@@ -4,4 +4,6 @@
 // Every write passes [Client.Write], which owns dry runs, asks the context's
 // [Supervisor] for clearance, and tells the caches about the result. So a read
 // from a [Cache] is never older than this process's last write.
+//
+// In a dry run a [Preview] keeps that promise: reads see what the writes would have done.
 package kube

@@ -63,6 +63,9 @@ var errNoName = errors.New("the object's name is empty")
 
 // Get reads an object from the server.
 func (c *Client) Get(ctx context.Context, res *Resource, key Key) (*Object, error) {
+	if c.options.Preview != nil {
+		return c.previewGet(ctx, res, key)
+	}
 	return c.GetSubresource(ctx, res, key, "")
 }
 
@@ -106,6 +109,9 @@ func (c *Client) ListMetadata(ctx context.Context, q Query) ([]*Object, error) {
 // list reads page by page, so that the full reply is never in memory.
 func (c *Client) list(ctx context.Context, q Query, accept string) (objects []*Object, resourceVersion string, _ error) {
 	const pageSize = "500"
+	if c.draftKind(q.Resource) {
+		return c.previewAll(q, nil, nil), draftVersion, nil
+	}
 	for next := ""; ; {
 		body, err := send(ctx, withParams(c.query(q), "limit", pageSize, "continue", next).SetHeader("Accept", accept))
 		if err != nil {
@@ -119,7 +125,7 @@ func (c *Client) list(ctx context.Context, q Query, accept string) (objects []*O
 		})
 		metadata := gjson.Get(body, "metadata")
 		if next = metadata.Get("continue").Str; next == "" {
-			return objects, strings.Clone(metadata.Get("resourceVersion").Str), nil
+			return c.previewAll(q, objects, nil), strings.Clone(metadata.Get("resourceVersion").Str), nil
 		}
 	}
 }

@@ -72,7 +72,6 @@ func (c *Client) Write(ctx context.Context, w Write) (*Object, error) {
 	if w.Manager == "" {
 		w.Manager = DefaultManager
 	}
-	w.DryRun = w.DryRun || c.options.DryRun
 	supervisor := SupervisorOf(ctx)
 	if supervisor != nil {
 		if err := supervisor.Clear(&w); err != nil {
@@ -80,6 +79,13 @@ func (c *Client) Write(ctx context.Context, w Write) (*Object, error) {
 		}
 	}
 	before := c.Peek(w.Resource, w.Key)
+	if c.options.Preview != nil && !w.DryRun {
+		reply, err := c.rehearse(ctx, w)
+		if supervisor != nil && err == nil {
+			supervisor.Wrote(&w, before, reply)
+		}
+		return reply, err
+	}
 	reply, err := c.transmit(ctx, &w)
 	if w.DryRun {
 		return reply, err
@@ -125,7 +131,7 @@ func (c *Client) transmit(ctx context.Context, w *Write) (*Object, error) {
 	if w.Verb == Apply {
 		r = r.Param("force", strconv.FormatBool(w.Force))
 	}
-	if w.DryRun {
+	if w.DryRun || c.options.Preview != nil {
 		r = r.Param("dryRun", metav1.DryRunAll)
 		if w.Verb == Delete {
 			// The server ignores the query of a deletion that has a body.
