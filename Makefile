@@ -1,6 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X main.version=$(VERSION)
 TESTFLAGS ?=
+FUZZTIME ?= 5m
 
 GOLANGCI_VERSION := v2.15.0
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kite-ci
@@ -10,7 +11,7 @@ MODULES := . $(if $(wildcard test/go.mod),test)
 # $(call each,COMMAND) runs COMMAND in every Go module, and fails at the end if any run failed.
 each = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
-.PHONY: build install demo docs test lint dist image clean
+.PHONY: build install demo docs test fuzz lint dist image clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/kite ./cmd/kite
@@ -29,6 +30,12 @@ test:
 	go build -race -ldflags=-w -o bin/race/kite ./cmd/kite
 	bin/race/kite cluster fetch
 	export KITE_TEST_BINARY="$(CURDIR)/bin/race/kite"; $(call each,go test -race -count=1 -timeout 30m $(TESTFLAGS) ./...)
+
+# Runs each fuzz target for FUZZTIME; go test takes only one at a time.
+fuzz:
+	@grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' . | sed 's/:func / /' | while read -r file target; do \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")" || exit; \
+	done
 
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }

@@ -1,7 +1,9 @@
 package input
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -14,9 +16,9 @@ const (
 	MaxAliasValues = 250_000
 )
 
-func tooDeep(line int) error {
-	return errorAt(line, "nested deeper than the limit of %d levels", MaxDepth)
-}
+var tooDeepCause = fmt.Sprintf("nested deeper than the limit of %d levels", MaxDepth)
+
+func tooDeep(line int) error { return errorAt(line, "%s", tooDeepCause) }
 
 // expander copies node trees without aliases and merge keys.
 type expander struct {
@@ -66,6 +68,9 @@ func mergeKeys(entries []*yaml.Node) ([]*yaml.Node, error) {
 		key := entry[0]
 		if key.Kind != yaml.ScalarNode {
 			return nil, errorAt(key.Line, "a key must be text, not a %s; quote values that start with {{", kindName(key))
+		}
+		if key.Style == 0 && strings.HasPrefix(key.Value, "\u00a0") {
+			return nil, errorAt(key.Line, "indented with a non-breaking space; write plain ones")
 		}
 		if key.Tag == "!!merge" {
 			continue

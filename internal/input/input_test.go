@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -91,6 +92,10 @@ func TestRefusals(t *testing.T) {
 		{strings.Repeat("[", 300) + strings.Repeat("]", 300), "f:1: nested deeper"},
 		{"a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "f:1: nested deeper"},
 		{"a:\n\tb: 1", "f:2: found character that cannot start any token (indent with spaces"},
+		{"a: " + strings.Repeat("[", 1<<20), "nested deeper than the limit of 200"},
+		{"a:\n\u00a0\u00a0b: 1", "f:2: indented with a non-breaking space"},
+		{"a:\u00a01\nb: 2", "(line 1 has a non-breaking space"},
+		{"{\"a\": 1, // why\n\"b\": 2}", "(line 1 has a // comment"},
 		{"a: {{ x }}", "f:1: a key must be text"},
 		{"<<: 1", "f:1: << merges mappings"},
 		{"a: 1\n---\n- b", "f:3: expected a Kubernetes object"},
@@ -99,8 +104,14 @@ func TestRefusals(t *testing.T) {
 		{"a: 1\nb: caf\xe9", "f:2: not UTF-8"},
 		{strings.Repeat("#", MaxFileSize+1), "f: larger than the limit of 16 MiB"},
 	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
 		if _, err := load(c[0]); err == nil || !strings.Contains(err.Error(), c[1]) {
 			t.Errorf("%.40q: got %v, want %s", c[0], err, c[1])
+		}
+		runtime.ReadMemStats(&after)
+		if spent := (after.TotalAlloc - before.TotalAlloc) >> 20; spent > 128 {
+			t.Errorf("%.40q: the refusal allocated %d MiB", c[0], spent)
 		}
 	}
 }

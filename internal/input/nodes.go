@@ -2,6 +2,7 @@ package input
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -70,7 +71,7 @@ func parse(text string) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, parserError(err)
+			return nil, parserError(err, text)
 		}
 		roots = append(roots, document.Content...)
 	}
@@ -78,7 +79,16 @@ func parse(text string) ([]*yaml.Node, error) {
 	return roots, nil
 }
 
-func parserError(err error) error {
+// lookalikes match what passes for YAML to the eye, and explain a parser's error.
+var lookalikes = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile(`(?m)(?:^[ -]*|:)\x{a0}`), "has a non-breaking space; write a plain one"},
+	{regexp.MustCompile(`(?m)(?:^|[,{\[])[ \t]*//`), "has a // comment; write #"},
+}
+
+func parserError(err error, text string) error {
 	match := parserMessage.FindStringSubmatch(err.Error())
 	if match == nil {
 		return err
@@ -86,6 +96,14 @@ func parserError(err error) error {
 	cause := match[2]
 	if strings.Contains(cause, "cannot start any token") {
 		cause += " (indent with spaces, not tabs; quote text that starts with @, % or `)"
+	}
+	if strings.Contains(cause, "exceeded max depth") {
+		cause = tooDeepCause
+	}
+	for _, lookalike := range lookalikes {
+		if at := lookalike.pattern.FindStringIndex(text); at != nil {
+			cause += fmt.Sprintf(" (line %d %s)", strings.Count(text[:at[0]], "\n")+1, lookalike.advice)
+		}
 	}
 	if line, err := strconv.Atoi(match[1]); err == nil {
 		return errorAt(line, "%s", cause)
