@@ -158,7 +158,8 @@ func (a *Analysis) store(n *Node, keys, values Set) {
 	for _, key := range keys {
 		if names, _ := (Set{key}).Strings(); len(names) == 1 && n.Shape != List {
 			_, had := n.fields[names[0]]
-			n.fields[names[0]], a.grew = a.grow(n.fields[names[0]], values), a.grew || !had
+			a.grew = a.grew || !had
+			n.fields[names[0]] = a.grow(n.fields[names[0]], values)
 		} else {
 			n.keys, n.rest = a.grow(n.keys, Set{key}), a.grow(n.rest, values)
 		}

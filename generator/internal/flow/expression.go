@@ -269,7 +269,8 @@ func (s Site) operate(op syntax.Token, x, y Set) Set {
 			switch {
 			case op == syntax.PERCENT:
 				return Set{Text{Template(left)}}
-			case op == syntax.PLUS && len(x) <= maxRounds && len(y) <= maxRounds:
+			case op == syntax.PLUS && len(x) <= maxRounds && len(y) <= maxRounds && strings.Contains(Template(left)+Template(right), ":"):
+				// Only text that may be YAML is worth keeping.
 				return Set{Text{cmp.Or(Template(left), Hole) + cmp.Or(Template(right), Hole)}}
 			}
 			return Scalar
