@@ -79,7 +79,8 @@ func manifestsOf(v starlark.Value) (texts []string, _ error) {
 	if text, ok := v.(starlark.String); ok {
 		objects, err := input.Objects("manifest", string(text))
 		for _, obj := range objects {
-			texts = append(texts, obj.JSON)
+			// In saved output of kubectl get, these would tie the write to a past version.
+			texts = append(texts, kube.DeleteJSON(kube.DeleteJSON(obj.JSON, "metadata.uid"), "metadata.resourceVersion"))
 		}
 		return texts, err
 	}
