@@ -21,13 +21,13 @@ def part_of_watched(obj):
     if not owners:
         return False
     kinds = [group_and_kind(kind) for kind in KINDS]
-    for d in karta.definitions(experimental=EXPERIMENTAL):
+    for d in karta.definitions(experimental = EXPERIMENTAL):
         if d.kind in KINDS:
             kinds += [group_and_kind(kind) for kind in d.child_kinds]
     return group_and_kind(owners[0]) in kinds
 
 def annotated(obj):
-    w = karta.workload(obj, experimental=EXPERIMENTAL)
+    w = karta.workload(obj, experimental = EXPERIMENTAL)
     requests = w.requests
     summary = {
         "karta/replicas": str(w.replicas),
@@ -63,7 +63,7 @@ def save_labelled(obj, w):
     if not w.save():
         return None
     if REFUSED not in obj.metadata.annotations:
-        k8s.event(obj, "PodTemplateNotLabeled", "Could not inject pod-template label: " + refusal(saved.error), type="Warning")
+        k8s.event(obj, "PodTemplateNotLabeled", "Could not inject pod-template label: " + refusal(saved.error), type = "Warning")
     return w
 
 def refusal(error):
@@ -85,5 +85,5 @@ def main():
         fail('no kinds to watch; pass --var watch_gvk=\'["apps/v1/Deployment"]\'')
     log.warn("labelling a pod template restarts its pods; narrow the scope with -n or --selector")
     for kind in KINDS:
-        k8s.control(kind, reconcile=reconcile, labels=SELECTOR, generation_changed=False, block=False,
-                    leader_election=var_bool("leader_election"))
+        k8s.control(kind, reconcile = reconcile, labels = SELECTOR, generation_changed = False, block = False,
+                    leader_election = var_bool("leader_election"))

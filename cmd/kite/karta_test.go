@@ -29,7 +29,7 @@ func TestKartaOnCluster(t *testing.T) {
 	}
 
 	expect(0, "get", "No workloads found")
-	workloads, err := os.ReadFile("../../examples/gpu-budget/workloads.yaml")
+	workloads, err := os.ReadFile("../../examples/gpu-budget/sample.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}

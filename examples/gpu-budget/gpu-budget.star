@@ -21,7 +21,7 @@ def verdict(w):
 
 def claimants(namespace):
     """The workloads that want GPUs now, without those that are part of another one."""
-    objects = [obj for kind in KINDS for obj in k8s.list(kind, namespace=namespace, watch=True)]
+    objects = [obj for kind in KINDS for obj in k8s.list(kind, namespace = namespace, watch = True)]
     uids = set([obj.metadata.uid for obj in objects])
     found = []
     for obj in objects:
@@ -40,7 +40,7 @@ def settle(w, new, reason, message):
     else:
         w.object.metadata.annotations.pop(VERDICT, None)
     if w.save() and new != old:
-        k8s.event(w.object, reason, message, type="Warning" if new else "Normal")
+        k8s.event(w.object, reason, message, type = "Warning" if new else "Normal")
 
 def reconcile(event, namespace):
     # A namespace that loses its label arrives as DELETED, and has no limit any more.
@@ -57,7 +57,7 @@ def reconcile(event, namespace):
 
     # Admitted workloads keep their place; after them the oldest goes first.
     queue = [w for w in workloads if w.suspendable]
-    for w in sorted(queue, key=lambda w: (verdict(w) == "held", w.object.metadata.creationTimestamp)):
+    for w in sorted(queue, key = lambda w: (verdict(w) == "held", w.object.metadata.creationTimestamp)):
         if used + gpus(w) <= budget or not gpus(w):
             used += gpus(w)
             w.resume()
@@ -66,4 +66,4 @@ def reconcile(event, namespace):
             w.suspend()
             settle(w, "held", "WaitingForGPUs", "Suspended: needs %d GPUs, and %d of %d are taken" % (gpus(w), used, budget))
 
-k8s.control("namespaces", labels=BUDGET, reconcile=reconcile)
+k8s.control("namespaces", labels = BUDGET, reconcile = reconcile)

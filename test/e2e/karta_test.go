@@ -66,10 +66,11 @@ func TestKartaController(t *testing.T) {
 	cluster := testenv.NewPrivate(t)
 	leaderWorkerSet.start(t, cluster)
 	w := walk{cluster.Env, t}
-	w.karta("install")
 
 	kite := w.control(lwsKind)
 	w.labelsAndAnnotates()
+	// The built-in definition has served so far; the controller must notice the new CRD.
+	w.karta("install")
 	w.announcesARollout()
 	w.followsAnEditedDefinition()
 	kite.Stop()
@@ -128,9 +129,12 @@ func (w walk) annotatesARunningJobSet() {
 	w.Apply(fmt.Sprintf(trainingJobs, "started", false))
 	w.waitForPods(4, "jobset.sigs.k8s.io/jobset-name=started")
 	w.WaitFor("jobset", "started", figures, `["Running","4","250m","0","0"]`)
-	if refusals := w.events("started", "PodTemplateNotLabeled"); len(refusals) != 1 || !strings.Contains(refusals[0], "field is immutable") {
-		w.t.Errorf("want one event that says why the label is missing, got %q", refusals)
-	}
+	testenv.Eventually(w.t, func() error {
+		if refusals := w.events("started", "PodTemplateNotLabeled"); len(refusals) != 1 || !strings.Contains(refusals[0], "field is immutable") {
+			return fmt.Errorf("want one event that says why the label is missing, got %q", refusals)
+		}
+		return nil
+	})
 	w.expectEvents("started", "PodTemplateLabeled")
 
 	w.Patch("jobset", "started", "{spec: {suspend: true}}")

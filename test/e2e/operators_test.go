@@ -27,6 +27,11 @@ import (
 	"kite/internal/testenv"
 )
 
+func TestMain(m *testing.M) {
+	ctrl.SetLogger(logr.Discard())
+	testenv.Main(m)
+}
+
 // An operator is a third party's controllers and webhooks.
 type operator struct {
 	// module is the Go module, in which crd and webhooks are paths of manifests.
@@ -89,7 +94,6 @@ func (o operator) start(t *testing.T, cluster *testenv.Private) {
 
 	scheme := runtime.NewScheme()
 	check(t, errors.Join(clientscheme.AddToScheme(scheme), o.addToScheme(scheme)))
-	ctrl.SetLogger(logr.Discard())
 	server := webhook.NewServer(webhook.Options{Host: hooks.LocalServingHost, Port: hooks.LocalServingPort, CertDir: hooks.LocalServingCertDir})
 	manager, err := ctrl.NewManager(cluster.Config, ctrl.Options{
 		Scheme: scheme, WebhookServer: server, Metrics: metricsserver.Options{BindAddress: "0"},
