@@ -1,6 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X main.version=$(VERSION)
 TESTFLAGS ?=
+BENCHFLAGS ?= -publish .
 FUZZTIME ?= 5m
 
 GOLANGCI_VERSION := v2.15.0
@@ -36,6 +37,10 @@ fuzz:
 	@grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' . | sed 's/:func / /' | while read -r file target; do \
 		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")" || exit; \
 	done
+
+bench: build
+	go build -C test -o ../bin/ ./bench ./bench/peer
+	bin/bench $(BENCHFLAGS)
 
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }

@@ -1,0 +1,47 @@
+package main
+
+import "fmt"
+
+// A finding is a figure of kite alone. Its target is met if value is at most limit.
+type finding struct {
+	title, measured, goal string
+	value, limit          float64
+}
+
+func (r results) findings() []finding {
+	of := func(stage, figure string) float64 { return r.median(stage + "/kite/" + figure) }
+	// growth compares the cost of an object at two sizes, without the cost of starting.
+	growth := func(what, small, large, figure, unit string, factor float64) finding {
+		each := func(stage string) float64 {
+			return (of(stage, figure) - of("pods/one", figure)) / of(stage, "size") * factor
+		}
+		return finding{
+			english.Sprintf("%s, from %.0f to %.0f", what, of(small, "size"), of(large, "size")),
+			english.Sprintf("%.3g to %.3g %s: %.2f times", each(small), each(large), unit, each(large)/each(small)),
+			"at most 1.3 times", each(large) / each(small), 1.3,
+		}
+	}
+	churn := func(what, figure, format string, limit float64) finding {
+		early, late := of("churn/full", "early-"+figure), of("churn/full", "late-"+figure)
+		return finding{
+			english.Sprintf("%s while %.0f parents come and go in %.0f s", what, of("churn/full", "size"), of("churn/full", "wall")),
+			fmt.Sprintf(format, early, late), fmt.Sprintf("at most %g times", limit), late / early, limit,
+		}
+	}
+	podsRSS := of("pods/full", "rss")
+	secretRSS := of("secret/crowded", "rss") - of("secret/alone", "rss")
+	speedUp := of("workers/1", "wall") / of("workers/2", "wall")
+	return []finding{
+		{english.Sprintf("Peak RSS with %.0f Pods", of("pods/full", "size")), fmt.Sprintf("%.1f MiB", podsRSS), "under 110 MiB", podsRSS, 110},
+		{english.Sprintf("RSS that %.0f unrelated Secrets add to owning one", of("secret/crowded", "size")), fmt.Sprintf("%+.1f MiB", secretRSS), "under 5 MiB", secretRSS, 5},
+		growth("CPU per Pod", "pods/tenth", "pods/full", "cpu", "ms", 1000),
+		growth("CPU per Pod", "pods/full", "pods/large", "cpu", "ms", 1000),
+		growth("Memory per Pod", "pods/tenth", "pods/full", "rss", "KiB", 1024),
+		growth("Memory per Pod", "pods/full", "pods/large", "rss", "KiB", 1024),
+		growth("CPU per patch", "patch/tenth", "patch/full", "cpu", "ms", 1000),
+		growth("CPU per parent", "operator/tenth", "operator/full", "cpu", "ms", 1000),
+		{"A handler that only computes, with `workers=2`", fmt.Sprintf("%.2f times as fast as with 1", speedUp), "at least 1.6 times", 1 / speedUp, 1 / 1.6},
+		churn("Heap", "heap", "%.1f to %.1f MiB", 1.1),
+		churn("Goroutines", "goroutines", "%.0f to %.0f", 1.1),
+	}
+}
