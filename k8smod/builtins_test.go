@@ -31,8 +31,9 @@ func TestFurtherClientInheritsDryRun(t *testing.T) {
 	t.Parallel()
 	scripttest.RunText(t, "dry.star", `# permissions: allow-all
 for client in [k8s.config(), k8s.config(kubeconfig = fixture.kubeconfig, namespace = fixture.namespace)]:
-    assert.eq(client.create(k8s.obj.config_map(name = "a")).metadata.name, "a")
-    assert.eq(client.try_get("cm", "a").reason, "NotFound")
+    made = client.create({"kind": "ConfigMap", "metadata": {"generateName": "a-"}})
+    assert.eq(k8s.get("cm", made.metadata.name).metadata.uid, made.metadata.uid)
+    assert.eq(made.metadata.resourceVersion, "0")  # which no stored object has
 `, builtinsConfig(true))
 }
 

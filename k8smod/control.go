@@ -52,7 +52,7 @@ func (k *K8s) control(c *runtime.Call) (starlark.Value, error) {
 		}
 		if k.options.Once != nil {
 			succeeded, failed := controller.Passes()
-			k.options.Once(spec.Name, succeeded, failed)
+			k.options.Once(controller.Name(), succeeded, failed)
 		}
 		return nil
 	})

@@ -12,6 +12,7 @@ import (
 	"kite/internal/control"
 	"kite/internal/k8sobj"
 	"kite/internal/kube"
+	"kite/internal/telemetry"
 	"kite/runtime"
 )
 
@@ -32,6 +33,8 @@ type Options struct {
 	// Once makes each controller pass over the existing objects and end. It is
 	// then called with the number of passes that succeeded and that failed.
 	Once func(controller string, succeeded, failed int64)
+	// Metrics, if set, gets the controllers' metrics and is served with the health checks.
+	Metrics *telemetry.Registry
 }
 
 // A K8s is the state of the module in one run. It connects on first use.
@@ -117,7 +120,7 @@ func (k *K8s) Manager(call *runtime.Call) *control.Manager {
 	k.managing.Lock()
 	defer k.managing.Unlock()
 	if k.manager == nil {
-		k.manager = control.NewManager(control.Options{Log: call.Host().Log(), Once: k.options.Once != nil})
+		k.manager = control.NewManager(control.Options{Log: call.Host().Log(), Once: k.options.Once != nil, Metrics: k.options.Metrics})
 	}
 	return k.manager
 }

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"kite/internal/telemetry"
 	"kite/k8smod"
 	"kite/kartamod"
+	"kite/metricsmod"
 	"kite/runtime"
 	"kite/starlib"
 	"kite/testmod"
@@ -12,10 +14,12 @@ import (
 // releases them. Nothing connects until a script asks, so they also serve for
 // checking a script and for listing its builtins.
 func newModules(cluster k8smod.Options) (modules []*runtime.Module, release func()) {
+	cluster.Metrics = telemetry.NewRegistry()
 	k8s := k8smod.New(cluster)
 	return append(starlib.Modules(),
 		k8s.Module(),
 		kartamod.Module(k8s),
+		metricsmod.Module(cluster.Metrics),
 		testmod.Module(),
 	), k8s.Close
 }

@@ -33,10 +33,16 @@ stopped by SIGINT or SIGTERM; n for exit(n).`,
 	var timeout time.Duration
 	addTimeoutFlag(cmd, &timeout, timeoutUsage)
 	watch := cmd.Flags().Bool("watch", false, "run the script again when its files change; a broken edit leaves the last good version running")
+	pprofPort := cmd.Flags().Uint16("pprof-port", 0, "serve Go's profiles on `PORT` of 127.0.0.1")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r := newRunner(cmd, flags)
 		defer r.close()
 		r.timeout = timeout
+		if *pprofPort != 0 {
+			if err := serveProfiles(cmd.Context(), *pprofPort, r.log); err != nil {
+				return err
+			}
+		}
 		if *watch {
 			return r.watch(untilSignal(cmd.Context()), args[0], func(err error) { showError(cmd, err) })
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kite/internal/kube"
+	"kite/internal/telemetry"
 )
 
 // A Controller keeps one session running for as long as its kinds exist.
@@ -19,6 +20,9 @@ type Controller struct {
 	spec     Spec
 	log      *slog.Logger
 	election *election // nil if the controller does not ask for one
+	// title is the name in metrics and reports, which no other running controller has.
+	title string
+	meter *telemetry.Meter
 
 	session atomic.Pointer[session]
 	waiting atomic.Pointer[error] // why there is no session
@@ -145,8 +149,8 @@ func (c *Controller) clear() error {
 	return c.election.clear()
 }
 
-// Name returns the name in the spec.
-func (c *Controller) Name() string { return c.spec.Name }
+// Name returns the name in the spec, with the kind if another controller had it first.
+func (c *Controller) Name() string { return c.title }
 
 // Passes counts the passes that ran a handler so far.
 func (c *Controller) Passes() (succeeded, failed int64) { return c.succeeded.Load(), c.failed.Load() }

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// ServeHealth serves /healthz and /readyz on an address, unless it already does.
-// Both fail once running has ended.
+// ServeHealth serves health checks, metrics and reports on an address, unless it
+// already does. The checks fail once running has ended.
 func (m *Manager) ServeHealth(running context.Context, address string) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -40,6 +40,8 @@ func (m *Manager) ServeHealth(running context.Context, address string) error {
 	mux := http.NewServeMux()
 	mux.Handle("/healthz", check(func() []string { return nil }))
 	mux.Handle("/readyz", check(m.problems))
+	mux.Handle("/metrics", m.options.Metrics.Handler())
+	mux.HandleFunc(InspectPath, m.serveReports)
 	server := &http.Server{Addr: address, Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	m.health = server
 	go func() { _ = server.Serve(listener) }()

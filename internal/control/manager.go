@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"kite/internal/kube"
+	"kite/internal/telemetry"
 )
 
 // Options configure a [Manager].
@@ -16,6 +17,8 @@ type Options struct {
 	Log *slog.Logger
 	// Once makes each controller pass over the existing objects, and end.
 	Once bool
+	// Metrics is what /metrics serves; nil stands for a new registry.
+	Metrics *telemetry.Registry
 }
 
 // A Manager holds what the controllers of one process share: the Lease and the health server.
@@ -29,7 +32,12 @@ type Manager struct {
 }
 
 // NewManager returns a manager, which must end with [Manager.Close].
-func NewManager(options Options) *Manager { return &Manager{options: options} }
+func NewManager(options Options) *Manager {
+	if options.Metrics == nil {
+		options.Metrics = telemetry.NewRegistry()
+	}
+	return &Manager{options: options}
+}
 
 // Add registers a controller. The caller must go on to [Controller.Run] it.
 func (m *Manager) Add(client *kube.Client, spec Spec) (*Controller, error) {
@@ -55,6 +63,7 @@ func (m *Manager) Add(client *kube.Client, spec Spec) (*Controller, error) {
 		}
 		c.election = m.election
 	}
+	m.instrument(c)
 	m.controllers = append(slices.Clip(m.controllers), c)
 	return c, nil
 }

@@ -8,9 +8,9 @@ import (
 	"k8s.io/client-go/util/workqueue"
 )
 
-func newQueue() workqueue.TypedDelayingInterface[*entry] {
+func newQueue(c *Controller) workqueue.TypedDelayingInterface[*entry] {
 	return workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[*entry]{
-		Queue: workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[*entry]{Queue: new(lanes)}),
+		Queue: workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[*entry]{Queue: new(lanes), Name: c.title, MetricsProvider: c.meter.Queue()}),
 	})
 }
 

@@ -44,7 +44,7 @@ type session struct {
 func newSession(c *Controller, found kinds) *session {
 	return &session{
 		Controller: c, kinds: found, finalizer: cmp.Or(c.spec.Finalizer, found.primary.String()+"/finalizer"),
-		queue: newQueue(), backoff: newBackoff[*entry](c.spec.Backoff),
+		queue: newQueue(c), backoff: newBackoff[*entry](c.spec.Backoff),
 		mappings: workqueue.NewTypedRateLimitingQueue(newBackoff[mapping](c.spec.Backoff)),
 		entries:  map[kube.Key]*entry{}, childKinds: map[schema.GroupResource]*childKind{},
 		dependents: map[string]map[*entry]struct{}{}, reads: map[string]*readWatch{},

@@ -54,7 +54,9 @@ func (s *session) serve(ctx context.Context, e *entry) {
 		return
 	}
 	ctx = p.attach(ctx)
+	began := s.meter.Begin()
 	result := p.run(ctx)
+	s.meter.End(began, p.classify(ctx, result))
 	switch {
 	case result.err != nil && ctx.Err() != nil:
 		s.log.Warn("pass was cut off", "object", p.describe(), "error", context.Cause(ctx))
@@ -111,6 +113,7 @@ func (s *session) finish(p *Pass, result outcome) {
 	retrying := result.err != nil && s.planRetry(p, result.err)
 	switch {
 	case retrying:
+		s.meter.Retry()
 	case p.job.departed != nil && result.requeue > 0:
 		e.due = time.Now().Add(result.requeue)
 	case p.job.departed != nil:

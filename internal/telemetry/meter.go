@@ -1,0 +1,169 @@
+package telemetry
+
+import (
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"k8s.io/client-go/util/workqueue"
+)
+
+// A Result is how a pass over an object ended.
+type Result int
+
+// The results.
+const (
+	// Skipped is a pass in which no handler ran. It is not a reconcile.
+	Skipped Result = iota
+	Success
+	// RequeueAfter is a success that asked for another pass.
+	RequeueAfter
+	// Requeue is a conflict that is retried at once.
+	Requeue
+	Error
+	TerminalError
+)
+
+// A Meter holds one controller's metrics, looked up once so that a pass pays for no labels.
+type Meter struct {
+	results                   [TerminalError + 1]prometheus.Counter
+	errors, terminal, retries prometheus.Counter
+	duration                  prometheus.Histogram
+	active, workers           prometheus.Gauge
+	queue                     queueMetrics
+
+	mu sync.Mutex
+	// recent counts the reconciles of each of the last seconds.
+	recent [60]struct{ second, count int64 }
+}
+
+var reconcileBuckets = []float64{0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60}
+
+// Meter returns the metrics of the controller with a name.
+func (r *Registry) Meter(name string, workers int) *Meter {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.meters[name] == nil {
+		r.meters[name] = newMeter(name, r)
+	}
+	r.meters[name].workers.Set(float64(workers))
+	return r.meters[name]
+}
+
+func newMeter(name string, registry prometheus.Registerer) *Meter {
+	own := series{promauto.With(registry), "controller_runtime_", prometheus.Labels{"controller": name}}
+	queue := series{own.factory, "workqueue_", prometheus.Labels{"controller": name, "name": name}}
+	result := func(label string) prometheus.Counter {
+		return series{own.factory, own.prefix, prometheus.Labels{"controller": name, "result": label}}.counter("reconcile_total", "Reconciles, by result.")
+	}
+	failed, queueBuckets := result("error"), prometheus.ExponentialBuckets(10e-9, 10, 12)
+	return &Meter{
+		results: [...]prometheus.Counter{
+			Success: result("success"), RequeueAfter: result("requeue_after"), Requeue: result("requeue"), Error: failed, TerminalError: failed,
+		},
+		errors:   own.counter("reconcile_errors_total", "Reconciles that failed."),
+		terminal: own.counter("terminal_reconcile_errors_total", "Reconciles that failed and asked for no retry."),
+		duration: own.histogram("reconcile_time_seconds", "Time that reconciles took.", reconcileBuckets),
+		active:   own.gauge("active_workers", "Workers that are busy."),
+		workers:  own.gauge("max_concurrent_reconciles", "Workers that the controller has."),
+		retries:  queue.counter("retries_total", "Retries that were planned."),
+		queue: queueMetrics{
+			depth:      queue.gauge("depth", "Objects that wait for a worker."),
+			adds:       queue.counter("adds_total", "Objects that were queued."),
+			waited:     queue.histogram("queue_duration_seconds", "Time that objects waited for a worker.", queueBuckets),
+			worked:     queue.histogram("work_duration_seconds", "Time that workers held objects.", queueBuckets),
+			unfinished: queue.gauge("unfinished_work_seconds", "Time that all running passes have taken so far."),
+			longest:    queue.gauge("longest_running_processor_seconds", "Time that the oldest running pass has taken so far."),
+		},
+	}
+}
+
+// series makes metrics with one prefix and one set of labels.
+type series struct {
+	factory promauto.Factory
+	prefix  string
+	labels  prometheus.Labels
+}
+
+func (s series) counter(name, help string) prometheus.Counter {
+	return s.factory.NewCounter(prometheus.CounterOpts{Name: s.prefix + name, Help: help, ConstLabels: s.labels})
+}
+
+func (s series) gauge(name, help string) prometheus.Gauge {
+	return s.factory.NewGauge(prometheus.GaugeOpts{Name: s.prefix + name, Help: help, ConstLabels: s.labels})
+}
+
+func (s series) histogram(name, help string, buckets []float64) prometheus.Histogram {
+	return s.factory.NewHistogram(prometheus.HistogramOpts{Name: s.prefix + name, Help: help, ConstLabels: s.labels, Buckets: buckets})
+}
+
+// Begin notes the start of a pass, and returns the time for [Meter.End].
+func (m *Meter) Begin() time.Time {
+	m.active.Inc()
+	return time.Now()
+}
+
+// End notes how a pass ended.
+func (m *Meter) End(began time.Time, result Result) {
+	m.active.Dec()
+	if result == Skipped {
+		return
+	}
+	now := time.Now()
+	m.duration.Observe(now.Sub(began).Seconds())
+	m.results[result].Inc()
+	if result >= Error {
+		m.errors.Inc()
+	}
+	if result == TerminalError {
+		m.terminal.Inc()
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	slot := &m.recent[now.Unix()%int64(len(m.recent))]
+	if slot.second != now.Unix() {
+		slot.second, slot.count = now.Unix(), 0
+	}
+	slot.count++
+}
+
+// Retry notes that a failed pass will be tried again.
+func (m *Meter) Retry() { m.retries.Inc() }
+
+// LastMinute counts the reconciles that ended in the last 60 seconds.
+func (m *Meter) LastMinute() (count int64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now := time.Now().Unix()
+	for _, slot := range m.recent {
+		if now-slot.second < int64(len(m.recent)) {
+			count += slot.count
+		}
+	}
+	return count
+}
+
+// Queue returns the metrics for the controller's workqueue.
+func (m *Meter) Queue() workqueue.MetricsProvider { return &m.queue }
+
+type queueMetrics struct {
+	// The queue under the delays never asks for a count of retries.
+	workqueue.MetricsProvider
+	depth, unfinished, longest prometheus.Gauge
+	adds                       prometheus.Counter
+	waited, worked             prometheus.Histogram
+}
+
+func (q *queueMetrics) NewDepthMetric(string) workqueue.GaugeMetric            { return q.depth }
+func (q *queueMetrics) NewAddsMetric(string) workqueue.CounterMetric           { return q.adds }
+func (q *queueMetrics) NewLatencyMetric(string) workqueue.HistogramMetric      { return q.waited }
+func (q *queueMetrics) NewWorkDurationMetric(string) workqueue.HistogramMetric { return q.worked }
+
+func (q *queueMetrics) NewUnfinishedWorkSecondsMetric(string) workqueue.SettableGaugeMetric {
+	return q.unfinished
+}
+
+func (q *queueMetrics) NewLongestRunningProcessorSecondsMetric(string) workqueue.SettableGaugeMetric {
+	return q.longest
+}

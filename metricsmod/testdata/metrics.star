@@ -1,0 +1,38 @@
+--- values
+orders = metrics.counter("orders_total", "Orders.", labels = ["shop", "paid"])
+orders.inc(shop = "a", paid = True)
+orders.inc(2.5, paid = "True", shop = "a")
+orders.inc(shop = None, paid = "é"[:1] + '"\n')
+assert.eq(metrics.counter("orders_total", "Orders.", labels = ["shop", "paid"]).get(shop = "a", paid = True), 3.5)
+assert.eq(orders.get(shop = "b", paid = True), 0)
+orders.remove(shop = "a", paid = True)
+assert.eq(orders.get(shop = "a", paid = True), 0)
+stock = metrics.gauge("stock", "Stock.")
+stock.set(5)
+stock.inc(-2)
+assert.eq(stock.get(), 3)
+
+--- misuse
+orders = metrics.counter("orders_total", "Orders.", labels = "shop")
+assert.fails(lambda: orders.inc(), "needs a keyword for each of its labels")
+assert.fails(lambda: orders.inc(shpo = "a"), "has no label shpo")
+assert.fails(lambda: orders.inc(shop = []), "shop: got list, want string")
+assert.fails(lambda: orders.inc(-1, shop = "a"), "cannot grow by -1")
+assert.fails(lambda: orders.inc("1", shop = "a"), "want number")
+assert.fails(lambda: metrics.counter("orders_total", "Orders."), "already declared")
+assert.fails(lambda: metrics.counter("orders", "Orders."), '"orders_total"')
+assert.fails(lambda: metrics.gauge("stock_total", "Stock."), "only a counter")
+assert.fails(lambda: metrics.gauge("in-stock", "Stock."), "not a metric's name")
+assert.fails(lambda: metrics.gauge("go_goroutines", "Mine."), "kite's own")
+assert.fails(lambda: metrics.gauge("stock", " "), "help: is empty")
+assert.fails(lambda: metrics.gauge("stock", "Stock.", labels = ["a", "a"]), "given twice")
+assert.fails(lambda: metrics.gauge("stock", "Stock.", labels = ["a.b"]), "not a label's name")
+assert.fails(lambda: metrics.gauge("stock", "Stock.", labels = ["value"]), "is taken")
+
+--- limits
+sizes = metrics.gauge("sizes", "Sizes.", labels = "id")
+for i in range(10001):
+    sizes.set(1, id = i)
+sizes.set(2, id = 0)
+assert.eq([sizes.get(id = i) for i in (0, 9999, 10000)], [2, 1, 0])
+assert.fails(lambda: [metrics.gauge("g%d" % i, "G.") for i in range(1000)], "can have 1000 metrics")
