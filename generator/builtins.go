@@ -30,6 +30,10 @@ func (s *survey) builtin(c *flow.Call) flow.Set {
 		return nil
 	case "k8s.control":
 		return s.controlOnOtherPaths(c)
+	case "k8s.webhook":
+		// In its handlers, a call that names no namespace uses the request's.
+		defer func(outer scope) { s.scope = outer }(s.scope)
+		s.scope = scope{namespaces: s.options.watched()}
 	case "k8s.requires":
 		return s.requires(c)
 	case "k8s.config":

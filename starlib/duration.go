@@ -24,6 +24,14 @@ var durationClass = &runtime.Class{
 // signedDuration is runtime.Duration with negative ones allowed.
 var signedDuration = &runtime.Type{Name: "duration", Check: func(v starlark.Value) error { _, err := asSignedDuration(v); return err }}
 
+// durationText leaves bad text to the builtin, so that its try_ twin can report it.
+var durationText = &runtime.Type{Name: "duration", Check: func(v starlark.Value) error {
+	if _, isText := v.(starlark.String); isText {
+		return nil
+	}
+	return signedDuration.Check(v)
+}}
+
 func asSignedDuration(v starlark.Value) (time.Duration, error) {
 	switch v := v.(type) {
 	case durationValue:

@@ -62,8 +62,11 @@ var timeModule = &runtime.Module{
 		},
 		{
 			Name: "duration", Doc: "Returns the duration for text such as `\"1h30m\"`, `\"7d\"` or `\"-5s\"`.",
-			Params: []runtime.Param{signedDuration.Arg("duration")},
-			Run:    func(c *runtime.Call) (starlark.Value, error) { return durationValue(durationArg(c)), nil },
+			Params: []runtime.Param{durationText.Arg("duration")},
+			Run: func(c *runtime.Call) (starlark.Value, error) {
+				d, err := asSignedDuration(c.Value("duration"))
+				return durationValue(d), err
+			},
 		},
 		{
 			Name: "since", Doc: "Returns the duration from `time` to now.",

@@ -28,7 +28,7 @@ func newKubeCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newGenControllerCommand())
+	cmd.AddCommand(newGenControllerCommand(), newGenWebhookCommand())
 	return cmd
 }
 

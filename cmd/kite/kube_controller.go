@@ -52,6 +52,9 @@ is asked only about a kind that kite and --resource do not know.`,
 			flags.vars.values = append([]string{"watch_gvk=" + kube.Encode(kinds), "leader_election=true"}, flags.vars.values...)
 		}
 		return flags.generate(cmd, script, func(analysis *generator.Analysis, _ *generator.Manifests) error {
+			if len(analysis.Servers) > 0 {
+				return errors.New(analysis.Servers[0].Place + ": a webhook needs a certificate and a Service; use gen-webhook-artifacts, which covers the controllers too")
+			}
 			if len(analysis.Controllers) == 0 {
 				return errors.New("the script starts no controller, so its Pod would end at once; call k8s.control at the top level or in main()")
 			}

@@ -63,3 +63,6 @@ assert.eq(retry.do(lambda: False, delay = "1h", timeout = "1m").attempts, 1)
 assert.eq(retry.do(lambda: fail("final", retry = False), delay = "1h").attempts, 1)
 assert.fails(lambda: retry.do(lambda x: x), r"wrong parameters; want fn\(\)")
 assert.fails(lambda: retry.do(print, max_attempts = 0), "got 0, want 1 to")
+
+--- bad text is an outcome of try_duration
+assert.matches(time.try_duration("30").error, '"30" is not a duration')

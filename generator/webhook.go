@@ -1,0 +1,176 @@
+package generator
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"kite/internal/admission"
+)
+
+// Webhooks say how the API server reaches a script's webhooks.
+type Webhooks struct {
+	Rules []WebhookRule
+	// CertManager asks cert-manager for the certificate, which is otherwise made at once.
+	CertManager bool
+	// FailOpen admits requests while the webhook cannot be reached.
+	FailOpen bool
+	// Excluded namespaces are never reviewed, and neither is the webhook's own.
+	Excluded []string
+}
+
+const (
+	webhookPort = 9443
+	certDir     = "/certs"
+)
+
+// AddWebhooks makes the Deployment serve the script's webhooks, and registers them.
+func (m *Manifests) AddWebhooks(a *Analysis, w Webhooks) error {
+	if err := w.check(a); err != nil {
+		return err
+	}
+	if len(validation.IsDNS1035Label(m.Meta.Name)) > 0 {
+		return fmt.Errorf("%q cannot name a Service, which starts with a letter; pass --name", m.Meta.Name)
+	}
+	m.serveWebhooks()
+	// A configuration is cluster-scoped, so its name tells installations apart.
+	meta := metav1.ObjectMeta{Name: m.Meta.Name + "." + m.Meta.Namespace, Labels: m.Meta.Labels}
+	var caBundle []byte
+	if w.CertManager {
+		meta.Annotations = m.addManagedCertificate()
+	} else {
+		var err error
+		if caBundle, err = m.addOwnCertificate(); err != nil {
+			return err
+		}
+		a.note("the output holds a new private key, so keep it out of version control; --cert-manager leaves it out")
+	}
+	if m.Meta.Namespace == metav1.NamespaceDefault {
+		a.note("a webhook never reviews its own namespace, here default; choose another with -n")
+	}
+	if m.Deployment.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+		a.note("the webhook is down during each update, since a controller without a Lease cannot run twice; pass leader_election = True")
+	}
+	m.register(a, w, meta, caBundle)
+	return nil
+}
+
+func (w Webhooks) check(a *Analysis) error {
+	if len(a.Servers) == 0 {
+		return errors.New("the script starts no webhook; call k8s.webhook at the top level or in main()")
+	}
+	if a.options.WatchNamespace == a.options.Namespace {
+		return errors.New("a webhook never reviews its own namespace, so --watch-namespace must differ from -n")
+	}
+	var paths []string
+	for _, server := range a.Servers {
+		path := server.Call.String("path")
+		invalid := func(step string) bool { return len(validation.IsDNS1123Subdomain(step)) > 0 }
+		switch {
+		case !server.Call.Has("validate") && !server.Call.Has("mutate"):
+			return fmt.Errorf("%s: k8s.webhook needs a handler: validate or mutate", server.Place)
+		case slices.Contains(paths, path):
+			return fmt.Errorf("%s: all webhooks share one port in the Pod, and an earlier one has the path %s", server.Place, path)
+		case path != "/" && slices.ContainsFunc(strings.Split(strings.Trim(path, "/"), "/"), invalid):
+			return fmt.Errorf("%s: the API server refuses the path %s; use lower-case letters, digits and inner dashes", server.Place, path)
+		}
+		paths = append(paths, path)
+	}
+	for _, rule := range w.Rules {
+		if rule.Path != "" && !slices.Contains(paths, rule.Path) {
+			return fmt.Errorf("--rule: the script has no webhook at %s, only at %s", rule.Path, strings.Join(paths, ", "))
+		}
+	}
+	return nil
+}
+
+// serveWebhooks overrides the script's ports and certificate paths, whatever they are.
+func (m *Manifests) serveWebhooks() {
+	pod, port := &m.Deployment.Spec.Template.Spec, intstr.FromString("webhook")
+	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: "certs", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: m.secretName()}}})
+	c := &pod.Containers[0]
+	c.Name = "webhook"
+	c.Args = append(c.Args, fmt.Sprint("--webhook-address=:", webhookPort), "--webhook-cert-dir="+certDir)
+	c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: "certs", MountPath: certDir, ReadOnly: true})
+	c.Ports = append(c.Ports, corev1.ContainerPort{Name: port.StrVal, ContainerPort: webhookPort})
+	// Unlike /readyz, this also passes on a standby, which serves webhooks too.
+	c.ReadinessProbe = &corev1.Probe{
+		ProbeHandler:  corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: admission.HealthPath, Port: port, Scheme: corev1.URISchemeHTTPS}},
+		PeriodSeconds: 5, TimeoutSeconds: 3,
+	}
+	// Requests still arrive until every node has dropped the endpoint.
+	c.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 5}}}
+	m.More = append(m.More, &corev1.Service{TypeMeta: typeOf("v1", "Service"), ObjectMeta: m.Meta, Spec: corev1.ServiceSpec{
+		Selector: m.Meta.Labels, Ports: []corev1.ServicePort{{Name: "https", Port: 443, TargetPort: port}},
+	}})
+}
+
+func (m *Manifests) serviceHost() string { return m.Meta.Name + "." + m.Meta.Namespace + ".svc" }
+
+// register makes a webhook with a mutate handler a mutating one, as only those may send a patch.
+func (m *Manifests) register(a *Analysis, w Webhooks, meta metav1.ObjectMeta, caBundle []byte) {
+	version := admissionv1.SchemeGroupVersion.String()
+	mutating := &admissionv1.MutatingWebhookConfiguration{TypeMeta: typeOf(version, "MutatingWebhookConfiguration"), ObjectMeta: meta}
+	validating := &admissionv1.ValidatingWebhookConfiguration{TypeMeta: typeOf(version, "ValidatingWebhookConfiguration"), ObjectMeta: meta}
+	for i, server := range a.Servers {
+		hook := w.hook(a, server)
+		if len(hook.Rules) == 0 {
+			a.note("%s: no --rule covers %s, so the API server will not call it", server.Place, server.Call.String("path"))
+			continue
+		}
+		if hook.Name = m.serviceHost(); i > 0 {
+			hook.Name = fmt.Sprintf("%d.%s", i+1, hook.Name)
+		}
+		hook.ClientConfig = admissionv1.WebhookClientConfig{CABundle: caBundle, Service: &admissionv1.ServiceReference{
+			Namespace: m.Meta.Namespace, Name: m.Meta.Name, Path: new(server.Call.String("path")),
+		}}
+		if !server.Call.Has("mutate") {
+			validating.Webhooks = append(validating.Webhooks, hook)
+			continue
+		}
+		mutating.Webhooks = append(mutating.Webhooks, admissionv1.MutatingWebhook{
+			Name: hook.Name, ClientConfig: hook.ClientConfig, Rules: hook.Rules, FailurePolicy: hook.FailurePolicy, NamespaceSelector: hook.NamespaceSelector,
+			SideEffects: hook.SideEffects, TimeoutSeconds: hook.TimeoutSeconds, AdmissionReviewVersions: hook.AdmissionReviewVersions,
+		})
+	}
+	if len(mutating.Webhooks) > 0 {
+		m.More = append(m.More, mutating)
+	}
+	if len(validating.Webhooks) > 0 {
+		m.More = append(m.More, validating)
+	}
+}
+
+// hook says when the API server calls a webhook, and how long it waits.
+func (w Webhooks) hook(a *Analysis, server Server) admissionv1.ValidatingWebhook {
+	excluded := slices.Compact(slices.Sorted(slices.Values(append([]string{a.options.Namespace}, w.Excluded...))))
+	namespaces := metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: excluded}
+	if only := a.options.WatchNamespace; only != "" {
+		namespaces.Operator, namespaces.Values = metav1.LabelSelectorOpIn, []string{only}
+	}
+	hook := admissionv1.ValidatingWebhook{
+		NamespaceSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{namespaces}},
+		FailurePolicy:     new(admissionv1.Fail), SideEffects: new(admissionv1.SideEffectClassNoneOnDryRun), AdmissionReviewVersions: []string{"v1"},
+	}
+	if w.FailOpen {
+		hook.FailurePolicy = new(admissionv1.Ignore)
+	}
+	if server.Call.Has("timeout") {
+		hook.TimeoutSeconds = new(int32(min(30, server.Call.Duration("timeout")/time.Second+2)))
+	}
+	for _, rule := range w.Rules {
+		if rule.Path == "" || rule.Path == server.Call.String("path") {
+			hook.Rules = append(hook.Rules, rule.RuleWithOperations)
+		}
+	}
+	return hook
+}
