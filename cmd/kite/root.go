@@ -35,6 +35,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newClusterCommand(),
 		newExecCommand(),
+		newInitCommand(),
 		newInspectCommand(),
 		newKartaCommand(),
 		newReplCommand(),
