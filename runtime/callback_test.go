@@ -21,7 +21,7 @@ import (
 //	serve(fn, workers, calls, timeout, block)  each worker calls fn that often
 //	errors()   the messages of the calls that failed since it was last called
 //	meet(n)    waits until n calls are in it
-//	idle()     serves until the run is stopped, which it asks for itself
+//	idle()     stops the run as soon as the main script waits for it
 func services(*testing.T) []*runtime.Module {
 	var (
 		mu       sync.Mutex
@@ -85,13 +85,15 @@ func services(*testing.T) []*runtime.Module {
 			})
 		}},
 		{Name: "idle", Run: func(c *runtime.Call) (starlark.Value, error) {
-			done := make(chan struct{})
+			if err := c.AddWorkers(1); err != nil {
+				return nil, err
+			}
+			callback, done := c.Callback(starlark.Universe["str"].(starlark.Callable), time.Minute), make(chan struct{})
 			c.Host().Go(func(ctx context.Context) error {
 				defer close(done)
-				<-ctx.Done()
-				return nil
+				defer c.Host().Stop()
+				return callback.Call(ctx, starlark.Tuple{starlark.None}, nil)
 			})
-			time.AfterFunc(10*time.Millisecond, c.Host().Stop)
 			return nil, c.Await(done)
 		}},
 	}}}

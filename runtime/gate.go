@@ -82,14 +82,15 @@ func (c *Call) Sleep(d time.Duration) error {
 // If a service or a callback has ended the run, Await returns that error.
 func (c *Call) Await(done <-chan struct{}) error {
 	host := c.Host()
+	host.awaiting.Store(true)
 	err := c.Block(func() error {
-		host.awaiting.Store(true)
 		<-done
 		// Stay exempt after a stop, whose notice may still be on its way.
 		host.awaiting.Store(host.stopping.Err() != nil)
 		return nil
 	})
 	if err != nil {
+		host.awaiting.Store(false)
 		return err
 	}
 	host.mu.Lock()
