@@ -78,7 +78,11 @@ var (
 // kiteCommandsIn returns the arguments of each call of kite in lines of shell.
 func kiteCommandsIn(text string) (commands [][]string) {
 	for _, match := range kiteCommand.FindAllStringSubmatch(strings.ReplaceAll(text, "\\\n", " "), -1) {
-		commands = append(commands, shellWords.FindAllString(match[1], -1))
+		words := shellWords.FindAllString(match[1], -1)
+		for i, word := range words {
+			words[i] = strings.Trim(word, `'"`)
+		}
+		commands = append(commands, words)
 	}
 	return commands
 }
