@@ -76,7 +76,7 @@ func (s Site) callBuiltin(c *Call) Set {
 	return Set{s.Record("result", Record, map[string]Set{"ok": Scalar, "value": Union(result, None), "error": Scalar, "reason": Scalar})}
 }
 
-// maxCombinations is the most sets of arguments that a call or operator is computed for.
+// maxCombinations is the most sets of arguments that a call is computed for.
 const maxCombinations = 256
 
 // Fold makes the call for each combination of its arguments, if they are all
@@ -88,7 +88,11 @@ func (c *Call) Fold() (Set, bool) {
 		plain.Try = false
 		callee = c.frame.once(func() Set { return Set{Const{&plain}} }, "plain", callee)[0].(Const)
 	}
-	return c.fold(callee, c.args)
+	result, ok := c.fold(callee, c.args)
+	if ok && c.Builtin.Needs == 0 && len(result) > 1 {
+		result = c.limited(func() Set { return result })
+	}
+	return result, ok
 }
 
 func (s Site) fold(callee Const, args arguments) (result Set, ok bool) {

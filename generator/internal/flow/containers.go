@@ -85,8 +85,8 @@ func (s Site) callMethod(m method, args arguments) Set {
 		if fn, ok := bound.Value.(*runtime.Function); ok {
 			return s.callBuiltin(&Call{Site: s, Name: fn.Name(), Builtin: fn.Builtin, Receiver: receiver, callee: bound, args: args})
 		}
-		if result, ok := s.fold(bound, args); ok && s.withinLimit(result) {
-			return result
+		if result, ok := s.fold(bound, args); ok {
+			return s.limited(func() Set { return result })
 		}
 	}
 	s.Escape(args.all())
@@ -97,14 +97,6 @@ func (s Site) callMethod(m method, args arguments) Set {
 		return Set{Text{Template(m.receiver)}}
 	}
 	return Scalar
-}
-
-// withinLimit reports whether the site has yet to compute too many values. A loop
-// such as s = s.replace("a", "aa") would make new ones for ever.
-func (s Site) withinLimit(computed Set) bool {
-	made := s.Node("computed", List)
-	made.rest = Union(made.rest, computed)
-	return len(made.rest) <= maxCombinations && !slices.ContainsFunc(computed, func(v Value) bool { return len(Template(v)) > maxText })
 }
 
 func (s Site) callDictMethod(n *Node, name string, args arguments) Set {
@@ -235,8 +227,8 @@ func (s Site) callUniversal(fn Const, name string, args arguments) Set {
 	case "getattr":
 		return s.getattr(first, args.get(1, "", nil), args.get(2, "", nil))
 	}
-	if result, ok := s.fold(fn, args); ok && s.withinLimit(result) {
-		return result
+	if result, ok := s.fold(fn, args); ok {
+		return s.limited(func() Set { return result })
 	}
 	return Scalar
 }

@@ -241,41 +241,63 @@ func (s Site) update(op syntax.Token, x, y Set) Set {
 			s.frame.merge(n, y)
 			return Set{n}
 		}
-		if _, isText := v.(Const); isText && op == syntax.PLUS && len(x) > maxRounds {
-			return Scalar
-		}
 		return s.operate(op, Set{v}, y)
 	})
 }
 
-// maxRounds ends the growth of a string that a loop adds to.
-const maxRounds = 8
+// joiners are the operators that can make a container.
+var joiners = []syntax.Token{syntax.PLUS, syntax.PIPE, syntax.STAR, syntax.MINUS, syntax.AMP, syntax.CIRCUMFLEX}
 
 func (s Site) operate(op syntax.Token, x, y Set) Set {
-	joins := op == syntax.PLUS || op == syntax.PIPE || op == syntax.STAR || op == syntax.MINUS || op == syntax.AMP || op == syntax.CIRCUMFLEX
-	if both := Union(x, y); len(x)*len(y) > maxCombinations && !joins {
-		return Scalar
-	} else if len(x)*len(y) > maxCombinations {
-		return Union(Scalar, both.Map(func(v Value) Set { return s.join(op, v, v) }))
-	}
 	return x.Map(func(left Value) Set {
 		return y.Map(func(right Value) Set {
-			if folded := s.foldOperator(op, left, right); folded != nil {
-				return folded
+			if slices.Contains(joiners, op) {
+				if joined := s.join(op, left, right); joined != nil {
+					return joined
+				}
 			}
-			if joined := s.join(op, left, right); joins && joined != nil {
-				return joined
-			}
-			switch {
-			case op == syntax.PERCENT:
-				return Set{Text{Template(left)}}
-			case op == syntax.PLUS && len(x) <= maxRounds && len(y) <= maxRounds && strings.Contains(Template(left)+Template(right), ":"):
-				// Only text that may be YAML is worth keeping.
-				return Set{Text{cmp.Or(Template(left), Hole) + cmp.Or(Template(right), Hole)}}
-			}
-			return Scalar
+			return s.limited(func() Set { return s.scalarOperator(op, left, right) })
 		})
 	})
+}
+
+func (s Site) scalarOperator(op syntax.Token, left, right Value) Set {
+	if folded := s.foldOperator(op, left, right); folded != nil {
+		return folded
+	}
+	// Only text that may be YAML is worth keeping.
+	switch yaml := strings.Contains(Template(left)+Template(right), ":"); {
+	case yaml && op == syntax.PERCENT:
+		return Set{Text{Template(left)}}
+	case yaml && op == syntax.PLUS:
+		return Set{Text{cmp.Or(Template(left), Hole) + cmp.Or(Template(right), Hole)}}
+	}
+	return Scalar
+}
+
+const (
+	// maxComputed is the most scalars that one site tells apart. A loop such as
+	// s = s + "x" would make new ones for ever.
+	maxComputed = 64
+	// maxText is the longest string that it keeps.
+	maxText = 1 << 16
+)
+
+// limited returns what compute does, until the site has reached its limits.
+func (s Site) limited(compute func() Set) Set {
+	made := s.Node("computed", List)
+	if !made.Open {
+		values := compute()
+		made.rest = Union(made.rest, values)
+		if len(made.rest) <= maxComputed && !slices.ContainsFunc(values, func(v Value) bool { return len(Template(v)) > maxText }) {
+			return values
+		}
+		s.frame.set(&made.Open)
+	}
+	if slices.ContainsFunc(made.rest, func(v Value) bool { _, ok := v.(*Node); return ok }) {
+		return Anything
+	}
+	return Scalar
 }
 
 // join gives the container that an operator makes, or nil if it makes none.
@@ -326,7 +348,7 @@ func (s Site) foldOperator(op syntax.Token, left, right Value) Set {
 		}
 		return Scalar
 	}
-	if x.Type() != "string" && x.Type() != "path" || op == syntax.STAR || len(Template(left)) > maxText {
+	if x.Type() != "string" && x.Type() != "path" || op == syntax.STAR {
 		return nil
 	}
 	if result, err := starlark.Binary(op, x.Value, y); err == nil {
@@ -334,9 +356,6 @@ func (s Site) foldOperator(op syntax.Token, left, right Value) Set {
 	}
 	return nil
 }
-
-// maxText is the longest string that operators are applied to.
-const maxText = 1 << 16
 
 // constant returns the one value that v stands for: a Const, or a tuple of them.
 func constant(v Value) (starlark.Value, bool) {

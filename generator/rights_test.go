@@ -1,0 +1,328 @@
+package generator_test
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+
+	"kite/internal/input"
+	"kite/internal/kube"
+	"kite/internal/testenv"
+)
+
+// A job is a script with all that it is meant to do.
+type job struct {
+	// dir and args are for the generator. An example needs neither.
+	dir  string
+	args []string
+	// parent is an object that gets a Service as a child, if the script is an operator.
+	parent string
+	// do has a namespace of its own.
+	do func(t *testing.T, env *testenv.Env, kite pod)
+}
+
+func sample(t *testing.T, example, file string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(testenv.Root(), "examples", example, file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func deploymentWith(labels string) string {
+	return `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, labels: {` + labels + `}}, spec: {replicas: 5,
+  selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web}]}}}}`
+}
+
+func waitEvent(t *testing.T, env *testenv.Env, reason string) {
+	t.Helper()
+	testenv.Eventually(t, func() error {
+		if !slices.ContainsFunc(env.List("events"), func(event testenv.Object) bool { return event.Str("reason") == reason }) {
+			return errors.New("no event " + reason)
+		}
+		return nil
+	})
+}
+
+const ready = `status.conditions.#(type=="Ready").status`
+
+// operate takes a parent through a failure, which gives an event, to Ready.
+func operate(t *testing.T, env *testenv.Env, parent string) (kind, name string) {
+	t.Helper()
+	name = gjson.Get(asJSON(t, parent), "metadata.name").Str
+	env.Apply(`{apiVersion: v1, kind: Service, metadata: {name: ` + name + `}, spec: {clusterIP: None}}`)
+	kind = env.Apply(parent).Str("kind")
+	waitEvent(t, env, "ChildConflict")
+	env.Delete("service", name)
+	env.WaitFor(kind, name, ready, "True")
+	return kind, name
+}
+
+func exampleJobs(t *testing.T) map[string]job {
+	site, database := sample(t, "site-operator", "sample.yaml"), sample(t, "database-operator", "sample.yaml")
+	return map[string]job{
+		"max-replicas": {do: func(t *testing.T, env *testenv.Env, _ pod) {
+			env.Apply(deploymentWith(`capped: "true"`))
+			env.WaitFor("deployment", "web", "spec.replicas", 3)
+			waitEvent(t, env, "DriftCorrected")
+		}},
+		"site-operator": {parent: site, do: func(t *testing.T, env *testenv.Env, _ pod) {
+			kind, name := operate(t, env, strings.Replace(site, "host: hello.example.com", "", 1))
+			env.Patch(kind, name, `{spec: {host: hello.example.com}}`)
+			env.WaitExists("ingress", name)
+			env.WaitFor(kind, name, "status.url", "http://hello.example.com")
+			env.Patch(kind, name, `{spec: {host: null}}`)
+			env.WaitGone("ingress", name)
+		}},
+		"database-operator": {parent: database, do: func(t *testing.T, env *testenv.Env, _ pod) {
+			kind, name := operate(t, env, database)
+			env.Patch(kind, name, `{spec: {schemaVersion: 2}}`)
+			env.WaitExists("job", name+"-migrate-2")
+			env.WaitGone("job", name+"-migrate-1")
+		}},
+		"secret-mirror": {do: func(t *testing.T, env *testenv.Env, _ pod) {
+			const name = "registry-login"
+			free, taken := env.NewNamespace(), env.NewNamespace()
+			taken.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: ` + name + `}}`)
+			for _, target := range []*testenv.Env{free, taken} {
+				env.Patch("namespace", target.Namespace, `{metadata: {labels: {mirror-from: `+env.Namespace+`}}}`)
+			}
+			env.Apply(sample(t, "secret-mirror", "sample.yaml"))
+			free.WaitExists("secret", name)
+			waitEvent(t, env, "ReconcileError")
+			env.Patch("secret", name, `{data: {password: bmV3}}`)
+			free.WaitFor("secret", name, "data.password", "bmV3")
+			env.Delete("secret", name)
+			free.WaitGone("secret", name)
+			env.WaitGone("secret", name)
+		}},
+		"config-reloader": {do: func(t *testing.T, env *testenv.Env, _ pod) {
+			env.Apply(sample(t, "config-reloader", "sample.yaml"))
+			testenv.Eventually(t, func() error {
+				return testenv.Equal("checksums recorded", strings.Contains(env.Get("deployment", "web").Raw, "config-checksums"), true)
+			})
+			env.Patch("configmap", "settings", `{data: {LOG_LEVEL: debug}}`)
+			waitEvent(t, env, "ConfigChanged")
+		}},
+		"ttl-reaper": {do: func(t *testing.T, env *testenv.Env, _ pod) {
+			env.Apply(sample(t, "ttl-reaper", "sample.yaml"))
+			env.Patch("job", "report", `{metadata: {annotations: {examples.kite.test/ttl: soon}}}`)
+			waitEvent(t, env, "InvalidTTL")
+			env.Patch("job", "report", `{metadata: {annotations: {examples.kite.test/ttl: 1s}}}`)
+			env.WaitGone("job", "report")
+			env.WaitGone("configmap", "scratch")
+		}},
+		"gpu-budget": {do: func(t *testing.T, env *testenv.Env, _ pod) {
+			env.Apply(sample(t, "gpu-budget", "sample.yaml"))
+			env.Patch("namespace", env.Namespace, `{metadata: {labels: {example.com/gpu-budget: "1"}}}`)
+			env.WaitFor("job", "tune", "spec.suspend", true)
+			waitEvent(t, env, "OverGPUBudget")
+			env.Patch("namespace", env.Namespace, `{metadata: {labels: {example.com/gpu-budget: "10"}}}`)
+			env.WaitFor("job", "tune", "spec.suspend", false)
+		}},
+	}
+}
+
+func guideJobs(t *testing.T, guides string) map[string]job {
+	const site = `{apiVersion: tutorial.starkite.io/v1, kind: StaticSite, metadata: {name: docs}, spec: {replicas: 1}}`
+	crd := writeFiles(t, map[string]string{"crd.star": `
+print(k8s.yaml(k8s.obj.crd("tutorial.starkite.io", "v1", "StaticSite", "staticsites", spec = {"replicas": "integer"})))`})
+	return map[string]job{
+		"guide-max-replicas": {dir: guides, args: []string{"--controller", "max-replicas-controller.star"}, do: func(t *testing.T, env *testenv.Env, _ pod) {
+			env.Apply(deploymentWith(`enforce-max-replicas: "true"`))
+			env.WaitFor("deployment", "web", "spec.replicas", 3)
+			waitEvent(t, env, "DriftCorrected")
+		}},
+		"guide-pod-logger": {dir: guides, args: []string{"--controller", "pod-logger-controller.star"}, do: func(_ *testing.T, env *testenv.Env, kite pod) {
+			env.In("default").Apply(`{apiVersion: v1, kind: Pod, metadata: {name: ` + env.Namespace + `}, spec: {containers: [{name: c, image: c}]}}`)
+			kite.WaitOutput(env.Namespace + " | Status: Running")
+			env.In("default").Delete("pod", env.Namespace)
+			kite.WaitOutput("DELETED | Pod Name: " + env.Namespace)
+		}},
+		"guide-operator": {
+			dir: guides, args: []string{"--controller", "staticsite-operator.star", "--resource", filepath.Join(crd, "crd.star")}, parent: site,
+			do: func(t *testing.T, env *testenv.Env, kite pod) {
+				kind, name := operate(t, env, site)
+				env.Delete(kind, name)
+				kite.WaitOutput("pre-deletion cleanup for docs")
+				env.WaitGone(kind, name)
+			},
+		},
+	}
+}
+
+var kartaJob = job{
+	args: []string{"--watch-gvk", "apps/v1/Deployment,batch/v1/CronJob", "--var", "selector=karta-test"},
+	do: func(t *testing.T, env *testenv.Env, _ pod) {
+		env.Apply(deploymentWith(`karta-test: "true"`))
+		env.WaitFor("deployment", "web", "metadata.annotations.karta/status", "Running")
+		env.WaitFor("deployment", "web", `spec.template.metadata.labels.app\.kubernetes\.io/managed-by`, "karta")
+		waitEvent(t, env, "PodTemplateLabeled")
+	},
+}
+
+// TestRightsAreEnoughAndNoMore runs each script as its Deployment would.
+func TestRightsAreEnoughAndNoMore(t *testing.T) {
+	t.Parallel()
+	jobs := exampleJobs(t)
+	scripts, _ := filepath.Glob(filepath.Join(testenv.Root(), "examples", "*", "*.star"))
+	for _, script := range scripts {
+		name := filepath.Base(filepath.Dir(script))
+		if filepath.Base(script) != name+".star" || !strings.Contains(sample(t, name, name+".star"), "k8s.control(") {
+			continue
+		}
+		j := jobs[name]
+		if j.do == nil {
+			t.Fatalf("examples/%s has no job in this test", name)
+		}
+		j.args = []string{"--controller", script}
+		jobs[name] = j
+	}
+	jobs["karta"] = kartaJob
+	t.Run("guides", func(guides *testing.T) {
+		maps.Copy(jobs, guideJobs(t, filepath.Join(testenv.CompatDir(guides), "guides")))
+	})
+	// The server needs time to learn of CRDs, so operators are installed first.
+	for _, operators := range []bool{true, false} {
+		for name, j := range jobs {
+			if (j.parent != "") == operators {
+				in := install(t, testenv.New(t), j.dir, j.args...)
+				t.Run(name, func(t *testing.T) {
+					t.Parallel()
+					checkRights(t, in, j)
+				})
+			}
+		}
+	}
+}
+
+func checkRights(t *testing.T, in *installation, j job) {
+	in.env = in.env.For(t)
+	in.env.WaitFor("deployment", in.name, "status.availableReplicas", 1)
+	if j.parent != "" {
+		in.awaitOwnerCheck(t, j.parent)
+	}
+	kite := in.start(t)
+	j.do(t, in.env.NewNamespace(), kite)
+	var requests testenv.Requests
+	testenv.Eventually(t, func() error {
+		// The log lags a little behind the job.
+		requests = kite.Requests()
+		return in.eachRule(func(role, rule testenv.Object) error {
+			if !isOwnerRule(rule) && len(requests.Where(under(role, rule))) == 0 {
+				return fmt.Errorf("the job made no request under %s", rule.Raw)
+			}
+			return nil
+		})
+	})
+	if refused := requests.Code(http.StatusForbidden); len(refused) > 0 {
+		t.Fatalf("refused:\n%s", refused)
+	}
+
+	// Take each rule away in turn: the server must then refuse something that the job does.
+	_ = in.eachRule(func(role, rule testenv.Object) error {
+		env, kind := in.env.In(role.Str("metadata.namespace")), role.Str("kind")
+		others := strings.Replace(role.Get("rules").Raw, rule.Raw, `{"apiGroups":["none.test"],"resources":["none"],"verbs":["get"]}`, 1)
+		env.Patch(kind, role.Name(), `{"rules":`+others+`}`)
+		if isOwnerRule(rule) {
+			// Admission checks this one, so no request names it.
+			testenv.Eventually(t, func() error {
+				return testenv.Equal("allowed", in.allowed(t, testenv.Request{Verb: "update", Group: rule.Str("apiGroups.0"), Resource: filepath.Dir(rule.Str("resources.0")), Subresource: "finalizers"}), false)
+			})
+			in.env.NewNamespace().Apply(j.parent)
+			kite.WaitOutput("cannot set blockOwnerDeletion")
+		} else {
+			testenv.Eventually(t, func() error {
+				if !slices.ContainsFunc(requests.Where(under(role, rule)), func(r testenv.Request) bool { return !in.allowed(t, r) }) {
+					return fmt.Errorf("the job does not need %s", rule.Raw)
+				}
+				return nil
+			})
+		}
+		env.Patch(kind, role.Name(), `{"rules":`+role.Get("rules").Raw+`}`)
+		return nil
+	})
+}
+
+func (in *installation) eachRule(visit func(role, rule testenv.Object) error) error {
+	for _, role := range in.objects {
+		for _, rule := range role.Get("rules").Array() {
+			if err := visit(role, testenv.Object{Result: rule}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func isOwnerRule(rule testenv.Object) bool {
+	return strings.HasSuffix(rule.Str("resources.0"), "/finalizers")
+}
+
+// under matches the requests that a rule is about.
+func under(role, rule testenv.Object) func(testenv.Request) bool {
+	return func(r testenv.Request) bool {
+		return r.Group == rule.Str("apiGroups.0") && strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/") == rule.Str("resources.0") &&
+			strings.Contains(rule.Get("verbs").Raw, kube.Quote(r.Verb)) && slices.Contains([]string{"", r.Namespace}, role.Str("metadata.namespace"))
+	}
+}
+
+// allowed asks the server's authorizer about a request of the ServiceAccount.
+func (in *installation) allowed(t *testing.T, r testenv.Request) bool {
+	review, err := in.env.Dynamic.Resource(authorizationv1.SchemeGroupVersion.WithResource("subjectaccessreviews")).Create(t.Context(),
+		&unstructured.Unstructured{Object: map[string]any{"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": map[string]any{
+			"user": in.user(), "groups": []any{"system:authenticated", "system:serviceaccounts"},
+			"resourceAttributes": map[string]any{
+				"verb": r.Verb, "group": r.Group, "resource": r.Resource, "subresource": r.Subresource, "namespace": r.Namespace, "name": r.Name,
+			},
+		}}}, metav1.CreateOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	allowed, _, _ := unstructured.NestedBool(review.Object, "status", "allowed")
+	return allowed
+}
+
+// awaitOwnerCheck waits until admission knows the parent's kind. Until then it refuses every child.
+func (in *installation) awaitOwnerCheck(t *testing.T, parent string) {
+	owner := gjson.Parse(asJSON(t, parent))
+	config := *in.env.NewIdentity().Config
+	config.Impersonate.UserName = in.user()
+	client, err := dynamic.NewForConfig(&config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	child := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Service", "spec": map[string]any{"clusterIP": "None"}}}
+	child.SetName("probe")
+	child.SetOwnerReferences([]metav1.OwnerReference{{
+		APIVersion: owner.Get("apiVersion").Str, Kind: owner.Get("kind").Str, Name: "probe", UID: "probe", BlockOwnerDeletion: new(true),
+	}})
+	testenv.Eventually(t, func() error {
+		_, err := client.Resource(corev1.SchemeGroupVersion.WithResource("services")).Namespace(in.env.Namespace).
+			Create(t.Context(), child, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		return err
+	})
+}
+
+func asJSON(t *testing.T, manifest string) string {
+	t.Helper()
+	objects, err := input.Objects("manifest", manifest)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return objects[0].JSON
+}
