@@ -202,7 +202,9 @@ func (w walk) waitForPods(count int, selectors ...string) {
 // events returns the type and message of an object's events, oldest first.
 func (w walk) events(name, reason string) (all []string) {
 	events := w.List("events")
-	slices.SortFunc(events, func(a, b testenv.Object) int { return a.Int("metadata.resourceVersion") - b.Int("metadata.resourceVersion") })
+	slices.SortFunc(events, func(a, b testenv.Object) int {
+		return a.Int("metadata.resourceVersion") - b.Int("metadata.resourceVersion")
+	})
 	for _, event := range events {
 		if event.Str("involvedObject.name") == name && event.Str("reason") == reason {
 			all = append(all, event.Str("type")+" "+event.Str("message"))
