@@ -96,6 +96,9 @@ func examplesIn(page string) (examples []example, err error) {
 	var manifests []string
 	for _, at := range fence.FindAllStringSubmatchIndex(page, -1) {
 		group := func(n int) string { return page[at[2*n]:at[2*n+1]] }
+		if group(2) == "console" || group(2) == "diff" {
+			continue // see TestTutorial
+		}
 		e := example{line: strings.Count(page[:at[0]], "\n") + 1, verb: "run", files: maps.Clone(files), manifests: manifests}
 		for line := range strings.Lines(group(4)) {
 			e.text += strings.TrimPrefix(line, group(1))
@@ -202,17 +205,14 @@ func (e example) startInCluster(t *testing.T, command testenv.Command) *testenv.
 
 // check returns an error unless the output is what the example's comments promise.
 func (e example) check(stdout, stderr string) error {
-	lines := strings.Split(stdout, "\n")
+	var lines strings.Builder
 	for _, match := range printed.FindAllStringSubmatch(e.text, -1) {
-		if strings.HasPrefix(match[1], "error: ") {
-			continue
+		if !strings.HasPrefix(match[1], "error: ") {
+			lines.WriteString(match[1] + "\n")
 		}
-		pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(match[1]), `\*`, ".*") + "$")
-		i := slices.IndexFunc(lines, pattern.MatchString)
-		if i < 0 {
-			return fmt.Errorf("the output lacks the line %q", match[1])
-		}
-		lines = lines[i+1:]
+	}
+	if err := hasLines(stdout, lines.String()); err != nil {
+		return err
 	}
 	var wanted []string
 	for _, match := range logged.FindAllStringSubmatch(e.text, -1) {

@@ -67,7 +67,8 @@ func (t *trial) run(ctx context.Context, host *runtime.Host, painter paint.Paint
 		case err := <-ended:
 			show()
 			t.preview.Reset()
-			if t.dryRun {
+			// After an error the totals would pass for the whole script's.
+			if t.dryRun && len(runtime.Failures(err)) == 0 {
 				host.Print("dry run: " + report.Totals() + "\n")
 			}
 			return t.conclude(ctx, host, err)

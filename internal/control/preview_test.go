@@ -117,6 +117,7 @@ func TestPreviewOfAnOperatorsLife(t *testing.T) {
 
 func TestPreviewShowsWhatTheServerRefuses(t *testing.T) {
 	w := newWorld(t)
+	expect(t, "the output of a script that fails", w.preview(t, 1, `fail("no")`), "")
 	w.put("a", "children: ["+deployment("web", -1)+"]")
 	w.put("b", "children: ["+configMap("shared", "")+"]")
 	w.put("c", "children: ["+configMap("shared", "")+"]")

@@ -13,7 +13,7 @@ import (
 
 // Objects compares two versions of an object, each JSON or "" for none. It
 // returns the YAML lines that differ, marked - or +, under the keys that lead to
-// them; or "" if only the server's bookkeeping differs.
+// them; or "" if only bookkeeping differs.
 func Objects(before, after string) (string, error) {
 	var sides [2]map[string]any
 	for i, text := range []string{before, after} {
@@ -26,6 +26,8 @@ func Objects(before, after string) (string, error) {
 		for _, field := range bookkeeping {
 			unstructured.RemoveNestedField(sides[i], "metadata", field)
 		}
+		// A child's digest changes with everything else, and would let a reader guess at a Secret.
+		delete(annotations(sides[i]), "kite/hash")
 	}
 	maskSecret(sides[0], sides[1])
 	var texts [2]string

@@ -7,9 +7,10 @@ func TestObjects(t *testing.T) {
 		"bookkeeping and key order are no change": {
 			`{"a":1,"metadata":{"resourceVersion":"1","generation":1}}`, `{"metadata":{"resourceVersion":"2","managedFields":[]},"a":1}`, "",
 		},
-		"a creation":           {"", `{"kind":"Thing","n":9007199254740993}`, "+ kind: Thing\n+ \"n\": 9007199254740993\n"},
-		"a deletion":           {`{"kind":"Thing"}`, "", "- kind: Thing\n"},
-		"a line within a text": {`{"data":{"f":"a\n\nb\nc\n"}}`, `{"data":{"f":"a\n\nB\nc\n"}}`, "  data:\n    f: |\n-     b\n+     B\n"},
+		"nor is a child's digest": {`{"metadata":{"annotations":{"kite/hash":"a"}}}`, `{"metadata":{"annotations":{"kite/hash":"b"}}}`, ""},
+		"a creation":              {"", `{"kind":"Thing","n":9007199254740993}`, "+ kind: Thing\n+ \"n\": 9007199254740993\n"},
+		"a deletion":              {`{"kind":"Thing"}`, "", "- kind: Thing\n"},
+		"a line within a text":    {`{"data":{"f":"a\n\nb\nc\n"}}`, `{"data":{"f":"a\n\nB\nc\n"}}`, "  data:\n    f: |\n-     b\n+     B\n"},
 		"a change is shown under its keys and its item's name": {
 			`{"a":1,"spec":{"containers":[{"args":["x"],"image":"a","name":"one"},{"env":1,"image":"b","name":"two","tty":true}],"z":1}}`,
 			`{"a":1,"spec":{"containers":[{"args":["x"],"image":"a","name":"one"},{"env":1,"image":"c","name":"two","tty":true}],"z":1}}`,
