@@ -76,7 +76,7 @@ func (k *K8s) configBuiltin(class *runtime.Class) *runtime.Builtin {
 			defer cancel()
 			client, err := kube.Connect(ctx, options)
 			if err != nil {
-				return nil, err
+				return nil, withCause(ctx, err)
 			}
 			return &clientValue{class: class, client: client, namespace: c.String("namespace"), timeout: c.Duration("timeout")}, nil
 		},

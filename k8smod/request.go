@@ -48,11 +48,7 @@ func (k *K8s) remote(b runtime.Builtin, run func(*request) (starlark.Value, erro
 		r.ctx, cancel = limited(r.ctx, r.timeout)
 		defer cancel()
 		value, err := run(r)
-		if cause := context.Cause(r.ctx); cause != nil && errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, cause) {
-			// client-go does not say which deadline passed.
-			err = cause
-		}
-		return value, err
+		return value, withCause(r.ctx, err)
 	}
 	return &b
 }
@@ -88,6 +84,14 @@ func limited(ctx context.Context, timeout time.Duration) (context.Context, conte
 		return ctx, func() {}
 	}
 	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %s (timeout=): %w", timeout, context.DeadlineExceeded))
+}
+
+// withCause names the deadline that passed, which client-go does not always do.
+func withCause(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); cause != nil && errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, cause) {
+		return cause
+	}
+	return err
 }
 
 // uses declares verbs on the resource that a parameter names.
