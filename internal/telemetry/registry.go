@@ -29,7 +29,7 @@ type Registry struct {
 // NewRegistry returns a registry that already counts API requests.
 func NewRegistry() *Registry {
 	r := &Registry{Registry: prometheus.NewRegistry(), meters: map[string]*Meter{}}
-	client := clientMetrics()
+	client := clientMetrics
 	r.MustRegister(client.results, client.durations)
 	return r
 }
@@ -62,7 +62,8 @@ type requests struct {
 	durations *prometheus.HistogramVec
 }
 
-var clientMetrics = sync.OnceValue(func() requests {
+// client-go reads its hook without a lock, so it is set before any request is made.
+var clientMetrics = func() requests {
 	r := requests{
 		prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "rest_client_requests_total", Help: "Requests to the API server, by status code.",
@@ -74,7 +75,7 @@ var clientMetrics = sync.OnceValue(func() requests {
 	}
 	clientmetrics.Register(clientmetrics.RegisterOpts{RequestResult: r, RequestLatency: r})
 	return r
-})
+}()
 
 func (r requests) Increment(_ context.Context, code, method, host string) {
 	r.results.WithLabelValues(code, method, host).Inc()
