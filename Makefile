@@ -42,6 +42,12 @@ bench: build
 	go build -C test -o ../bin/ ./bench ./bench/peer
 	bin/bench $(BENCHFLAGS)
 
+SEEDS ?= 200
+FIRST_SEED ?= 1
+
+soak:
+	go test ./internal/control -run '^TestModel$$' -count=1 -timeout 60m -parallel 16 -seeds $(SEEDS) -first-seed $(FIRST_SEED) $(TESTFLAGS)
+
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	$(call each,go vet ./...)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kite/internal/kube"
 )
@@ -39,6 +38,10 @@ func (p *Pass) syncChild(ctx context.Context, d desired, earlier map[string]chil
 		}
 	}
 	ours, err := p.claim(d, live)
+	if err == nil && !d.keep && !live.Controller().Exists() {
+		// The child may have been orphaned by a deletion of its parent that the watch has yet to show.
+		err = p.verify(ctx)
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -77,16 +80,14 @@ func (p *Pass) apply(ctx context.Context, d desired, body string) (*kube.Object,
 // version when it creates, and no existing object has this one.
 func (p *Pass) create(ctx context.Context, d desired) (*kube.Object, error) {
 	// The child may be missing because its parent's deletion is ahead of the watch.
-	if !p.verified {
-		parent, err := p.session.client.Current(ctx, p.session.kinds.primary, p.object)
-		if apierrors.IsNotFound(err) || err == nil && parent.Deleting {
-			return nil, errParentGone
-		} else if err != nil {
-			return nil, err
-		}
-		p.verified = true
+	if err := p.verify(ctx); err != nil {
+		return nil, err
 	}
-	return p.apply(ctx, d, kube.SetJSON(d.JSON, "metadata.resourceVersion", `"1"`))
+	created, err := p.apply(ctx, d, kube.SetJSON(d.JSON, "metadata.resourceVersion", `"1"`))
+	if kube.NamespaceIsTerminating(err) && d.Key.Namespace == p.object.Namespace {
+		return nil, errParentGone
+	}
+	return created, err
 }
 
 // claim reports whether live is this parent's child already. It fails unless it is, or may become so.
@@ -135,10 +136,10 @@ func (p *Pass) recreate(ctx context.Context, d desired, live *kube.Object, refus
 	if d.held {
 		return nil, nil
 	}
-	s.log.Info("recreating a child, since an immutable field changed", "object", p.describe(), "child", d.target().String())
-	if err := kube.IgnoreNotFound(s.client.Delete(ctx, d.Resource, d.Key, live.UID, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})); err != nil {
+	if err := p.deleteChild(ctx, d.Resource, live); err != nil {
 		return nil, err
 	}
+	s.log.Info("recreating a child, since an immutable field changed", "object", p.describe(), "child", d.target().String())
 	created, err := p.create(ctx, d)
 	if apierrors.IsConflict(err) {
 		// A finalizer holds the old one. Its deletion will run the parent again.

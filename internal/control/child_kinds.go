@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -65,7 +66,8 @@ func (s *session) watchChildren(res *kube.Resource, wanted bool) (*watch, error)
 // childWatches returns the watches of every kind that the parent's children may
 // have, in order of name. A remembered kind that the server lacks has no objects.
 func (s *session) childWatches(parent *kube.Object) ([]*watch, error) {
-	for _, name := range s.rememberedKinds(parent) {
+	remembered := s.rememberedKinds(parent)
+	for _, name := range remembered {
 		if res, err := s.client.Known(name); err == nil {
 			if _, err := s.watchChildren(res, false); err != nil {
 				return nil, err
@@ -76,7 +78,10 @@ func (s *session) childWatches(parent *kube.Object) ([]*watch, error) {
 	defer s.mu.Unlock()
 	watches := make([]*watch, 0, len(s.childKinds))
 	for kind := range maps.Values(s.childKinds) {
-		watches = append(watches, kind.watch)
+		// A watch that cannot start is the trouble only of the parents that need it.
+		if kind.synced() || slices.Contains(remembered, kindName(kind.resource)) {
+			watches = append(watches, kind.watch)
+		}
 	}
 	slices.SortFunc(watches, func(a, b *watch) int { return strings.Compare(kindName(a.resource), kindName(b.resource)) })
 	return watches, nil
@@ -104,6 +109,7 @@ func (s *session) childChanged(change kube.Change) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	delete(s.unseen, cmp.Or(change.New, change.Old).UID)
 	var told *entry
 	for _, child := range []*kube.Object{change.New, change.Old} {
 		if child == nil {

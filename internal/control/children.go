@@ -77,6 +77,7 @@ func (p *Pass) syncChildren(ctx context.Context, children []Child) (kube.Conditi
 		memo := earlier[live.UID]
 		if memo.resourceVersion != live.ResourceVersion {
 			memo = childMemo{strings.Clone(live.UID), strings.Clone(live.ResourceVersion), live.Health()}
+			p.expectEvent(d.Resource, live)
 		}
 		p.entry.children = append(p.entry.children, memo)
 		verdict.add(d.target(), memo.health)

@@ -59,7 +59,10 @@ type memory struct {
 	children   []childMemo
 	// childrenRead says that the handler may have looked at its children.
 	childrenRead bool
-	guard        *loopGuard
+	// statusInDoubt says that the object's next change may be a write that a pass gave up on.
+	statusInDoubt bool
+	pruneDelay    time.Duration
+	guard         *loopGuard
 }
 
 // A departure is an object that was deleted or left the selection.

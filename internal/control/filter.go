@@ -21,10 +21,19 @@ func (s *session) matters(e *entry, old, obj *kube.Object) bool {
 	if len(e.own) == 0 {
 		e.own = nil
 	}
-	switch {
-	case own, obj.ResourceVersion == old.ResourceVersion, !kube.Newer(obj.ResourceVersion, e.handed):
+	if obj.ResourceVersion == old.ResourceVersion || !kube.Newer(obj.ResourceVersion, e.handed) {
 		return false
-	case obj.Generation != old.Generation, obj.Generation == 0, obj.Deleting != old.Deleting, e.watchesItself:
+	}
+	// A retry that is still to come will see the status for itself.
+	late := e.statusInDoubt && e.failures == 0
+	e.statusInDoubt = e.statusInDoubt && !late
+	return !own && (late || e.watchesItself || s.passesFilter(old, obj))
+}
+
+// passesFilter reports whether the controller cares about the difference between two versions.
+func (s *session) passesFilter(old, obj *kube.Object) bool {
+	switch {
+	case obj.Generation != old.Generation, obj.Generation == 0, obj.Deleting != old.Deleting:
 		return true
 	case s.spec.Generation == FilterNone, s.spec.Generation == FilterAllButPods && s.kinds.primary.Is("", "pods"):
 		return true

@@ -102,8 +102,12 @@ func (p *Pass) release(ctx context.Context) outcome {
 	if err != nil || !s.holds(live) {
 		return outcome{err: kube.IgnoreNotFound(err)}
 	}
-	if selected, err := s.selects(ctx, live); selected || err != nil {
+	switch selected, err := s.selects(ctx, live); {
+	case err != nil, selected && p.job.uid == live.UID:
 		return outcome{err: err}
+	case selected:
+		// Until the watch has shown that it is back, it could leave again with no event.
+		return outcome{requeue: time.Second}
 	}
 	p.object = live
 	d.finalized = d.finalized || !s.spec.FinalizeOnRelease
@@ -151,10 +155,14 @@ func (s *session) queueStrays(all []*kube.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, obj := range all {
-		if s.entries[obj.Key] == nil && obj.Annotation(s.finalizerAnnotation()) == s.finalizer {
-			e := s.entryFor(obj.Key)
-			e.gone, e.fresh = []departure{{last: obj, at: time.Now(), stray: true}}, true
-			s.schedule(e)
+		if obj.Annotation(s.finalizerAnnotation()) != s.finalizer {
+			continue
 		}
+		e := s.entryFor(obj.Key)
+		s.whenIdle(e, func() {
+			if e.uid != obj.UID && !slices.ContainsFunc(e.gone, func(d departure) bool { return d.last.UID == obj.UID }) {
+				e.gone, e.fresh = append(e.gone, departure{last: obj, at: time.Now(), stray: true}), true
+			}
+		})
 	}
 }

@@ -1,16 +1,23 @@
 package control_test
 
 import (
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
 	"kite/internal/testenv"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so more can run than there are cores. The command line overrides this.
+	_ = flag.Set("test.parallel", strconv.Itoa(max(8, runtime.GOMAXPROCS(0))))
+	testenv.Main(m)
+}
 
 const (
 	readyStatus  = `status.conditions.#(type=="Ready").status`

@@ -11,9 +11,14 @@ import (
 
 // runBehind starts a controller whose requests pass a hook.
 func (w world) runBehind(hook func(*testenv.Exchange), script string) *testenv.Process {
-	command := w.command(script)
-	command.Proxy = w.NewProxy()
-	command.Proxy.SetHook(hook)
+	proxy := w.NewProxy()
+	proxy.SetHook(hook)
+	return w.runVia(proxy, script)
+}
+
+func (w world) runVia(proxy *testenv.Proxy, script string, args ...string) *testenv.Process {
+	command := w.command(script, args...)
+	command.Proxy = proxy
 	kite := w.Start(command)
 	kite.WaitOutput("watching")
 	return kite

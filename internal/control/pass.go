@@ -21,6 +21,12 @@ type Pass struct {
 	object *kube.Object
 	// verified says that the server has confirmed, in this pass, that object is current.
 	verified bool
+	// outdated says that the server has shown a change that the handler did not see.
+	outdated bool
+	// unpruned says that some kind could not be looked at.
+	unpruned bool
+	// statusInDoubt says that a status write failed, and may land all the same.
+	statusInDoubt bool
 	// handed is the version that a handler was given for a change.
 	handed string
 	// generation is the one that the handler saw.

@@ -90,6 +90,7 @@ func (p *Pass) writeStatus(ctx context.Context, status string, ready *kube.Condi
 		if kube.IgnoreNotFound(err) == nil {
 			return errParentGone
 		}
+		p.statusInDoubt = p.statusInDoubt || kube.InDoubt(err)
 		return fmt.Errorf("cannot write the status: %w", err)
 	}
 	if ready != nil && !latest.Condition(readyType).Exists() {

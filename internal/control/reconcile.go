@@ -13,6 +13,9 @@ import (
 // errParentGone ends a pass whose object was deleted, or began to be, meanwhile.
 var errParentGone = errors.New("the object is being deleted")
 
+// errOutdated ends a pass that was about to delete a child on the word of an old version.
+var errOutdated = errors.New("the object has changed")
+
 func (p *Pass) run(ctx context.Context) outcome {
 	if p.job.departed != nil {
 		return p.departure(ctx)
@@ -26,7 +29,7 @@ func (p *Pass) run(ctx context.Context) outcome {
 		return p.finalize(ctx)
 	}
 	result := p.reconcile(ctx)
-	if errors.Is(result.err, errParentGone) {
+	if errors.Is(result.err, errParentGone) || errors.Is(result.err, errOutdated) {
 		return outcome{absent: true}
 	}
 	return result
@@ -72,7 +75,7 @@ func (p *Pass) reconcile(ctx context.Context) outcome {
 	if err == nil && spec.NeedsOld {
 		e.seen = obj
 	}
-	return outcome{handled: true, requeue: cmp.Or(result.Requeue, spec.Poll), err: err}
+	return outcome{handled: true, requeue: p.nextLook(cmp.Or(result.Requeue, spec.Poll)), err: err}
 }
 
 func (p *Pass) accepts(ctx context.Context, event Event) (bool, error) {
@@ -104,8 +107,8 @@ func (p *Pass) carryOut(ctx context.Context, result Result) error {
 func (p *Pass) update(ctx context.Context, edit func(current *kube.Object) string) error {
 	s := p.session
 	latest, err := s.client.Update(ctx, s.kinds.primary, p.object, "", func(current *kube.Object) (string, error) {
-		if current.Deleting {
-			return "", errParentGone
+		if err := p.notice(current); err != nil {
+			return "", err
 		}
 		return edit(current), nil
 	})
@@ -115,6 +118,31 @@ func (p *Pass) update(ctx context.Context, edit func(current *kube.Object) strin
 	if err == nil {
 		p.object = latest
 	}
+	return err
+}
+
+// notice compares the server's version of the handled object with the pass's.
+func (p *Pass) notice(current *kube.Object) error {
+	if current.Deleting {
+		return errParentGone
+	}
+	p.outdated = p.outdated || current.ResourceVersion != p.object.ResourceVersion && p.session.passesFilter(p.object, current)
+	return nil
+}
+
+// verify asks the server whether the handled object is alive, unless this pass has found that out.
+func (p *Pass) verify(ctx context.Context) error {
+	if p.verified {
+		return nil
+	}
+	current, err := p.session.client.Current(ctx, p.session.kinds.primary, p.object)
+	if apierrors.IsNotFound(err) {
+		return errParentGone
+	} else if err != nil {
+		return err
+	}
+	err = p.notice(current)
+	p.verified = err == nil
 	return err
 }
 

@@ -37,6 +37,7 @@ type session struct {
 	active     bool
 	entries    map[kube.Key]*entry
 	childKinds map[schema.GroupResource]*childKind
+	unseen     map[string]unseenChild         // by UID
 	dependents map[string]map[*entry]struct{} // by topic
 	reads      map[string]*readWatch          // by query
 }
@@ -47,7 +48,7 @@ func newSession(c *Controller, found kinds) *session {
 		queue: newQueue(c), backoff: newBackoff[*entry](c.spec.Backoff),
 		mappings: workqueue.NewTypedRateLimitingQueue(newBackoff[mapping](c.spec.Backoff)),
 		entries:  map[kube.Key]*entry{}, childKinds: map[schema.GroupResource]*childKind{},
-		dependents: map[string]map[*entry]struct{}{}, reads: map[string]*readWatch{},
+		dependents: map[string]map[*entry]struct{}{}, reads: map[string]*readWatch{}, unseen: map[string]unseenChild{},
 	}
 }
 
@@ -189,7 +190,8 @@ func (s *session) watchProblem() error {
 	watches := slices.Clone(s.fixed)
 	s.mu.Lock()
 	for _, kind := range s.childKinds {
-		if kind.wanted {
+		// A kind that was removed has no objects to watch.
+		if kind.wanted && !apierrors.IsNotFound(kind.problem()) {
 			watches = append(watches, kind.watch)
 		}
 	}
@@ -216,6 +218,7 @@ func (s *session) monitor(ctx context.Context) error {
 			return nil
 		}
 		s.forgetOldDeletions()
+		s.findVanishedChildren()
 		problem := s.watchProblem()
 		switch {
 		case problem == nil:

@@ -60,6 +60,10 @@ func (w *watch) problem() error {
 	return nil
 }
 
+func (w *watch) synced() bool {
+	return !slices.ContainsFunc(w.caches, func(cache *kube.Cache) bool { return !cache.Synced() })
+}
+
 func (w *watch) failure(err error) error { return fmt.Errorf("cannot watch %s: %w", w.resource, err) }
 
 // cacheOf waits for the cache that spans a namespace to fill. It is nil if none does.

@@ -99,7 +99,7 @@ func (s *session) finish(p *Pass, result outcome) {
 	defer s.mu.Unlock()
 	e := p.entry
 	e.running, e.fresh, e.resync, e.notBefore = false, false, false, p.throttle()
-	e.own = append(e.own, p.own...)
+	e.own, e.statusInDoubt = append(e.own, p.own...), e.statusInDoubt || p.statusInDoubt
 	if p.handed != "" {
 		e.handed = strings.Clone(p.handed)
 	}

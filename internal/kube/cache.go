@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
@@ -27,8 +28,6 @@ type Cache struct {
 
 	indexOwners sync.Once
 	problem     atomic.Pointer[Error]
-	failed      chan struct{} // closed at the first problem
-	failOnce    sync.Once
 	recent      recentWrites
 }
 
@@ -48,7 +47,7 @@ func (c *Client) Watch(q Query) (*Cache, error) {
 			return cache, nil
 		}
 	}
-	cache := &Cache{client: c, query: q, selector: selector, users: 1, failed: make(chan struct{})}
+	cache := &Cache{client: c, query: q, selector: selector, users: 1}
 	source := &toolscache.ListWatch{ListWithContextFunc: cache.listAll, WatchFuncWithContext: cache.watch}
 	cache.informer = toolscache.NewSharedIndexInformerWithOptions(source, new(Object), toolscache.SharedIndexInformerOptions{
 		ObjectDescription: q.Resource.String(),
@@ -133,9 +132,6 @@ func (c *Cache) watch(ctx context.Context, options metav1.ListOptions) (watch.In
 func (c *Cache) report(err error) {
 	problem, _ := err.(*Error)
 	c.problem.Store(problem)
-	if problem != nil {
-		c.failOnce.Do(func() { close(c.failed) })
-	}
 }
 
 // Problem returns why the cache is not following the server, or nil if it is.
@@ -152,14 +148,13 @@ func (c *Cache) Synced() bool { return c.informer.HasSynced() }
 
 // WaitSynced waits for the first list, or returns the problem that holds it up.
 func (c *Cache) WaitSynced(ctx context.Context) error {
-	synced := c.informer.HasSyncedChecker().Done()
-	for failed := c.failed; !c.Synced(); failed = nil {
+	for !c.Synced() {
+		if problem := c.Problem(); problem != nil {
+			return problem
+		}
 		select {
-		case <-synced:
-		case <-failed:
-			if problem := c.Problem(); problem != nil && !c.Synced() {
-				return problem
-			}
+		case <-c.informer.HasSyncedChecker().Done():
+		case <-time.After(50 * time.Millisecond):
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -31,6 +31,17 @@ func (c *Cache) peekLocked(key Key) *Object {
 	return obj
 }
 
+// Passed reports whether the watch has got as far as a resource version and the
+// UID, if any, that it holds under the key. This process's writes do not count.
+func (c *Cache) Passed(resourceVersion string, key Key) (passed bool, uid string) {
+	store := c.informer.GetIndexer()
+	passed = !Newer(resourceVersion, store.LastStoreSyncResourceVersion())
+	if stored, ok, _ := store.GetByKey(key.String()); ok {
+		uid = stored.(*Object).UID
+	}
+	return passed, uid
+}
+
 // List returns the objects of a namespace, or all for "", in order of their keys.
 func (c *Cache) List(ctx context.Context, namespace string) ([]*Object, error) {
 	if namespace == "" {

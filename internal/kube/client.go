@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"sync"
 	"time"
 
@@ -92,6 +93,8 @@ func (c *Client) configure() (err error) {
 
 	c.config.UserAgent, c.config.QPS = c.options.UserAgent, -1
 	c.config.WarningHandlerWithContext = &warnings{log: c.options.Log, seen: lru.New(256)}
+	rereadToken(c.config)
+	c.config.Wrap(func(next http.RoundTripper) http.RoundTripper { return checkedTransport{next} })
 	httpClient, err := rest.HTTPClientFor(c.config)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -25,6 +26,7 @@ type directory struct {
 
 type snapshot struct {
 	catalog Catalog
+	failed  []schema.GroupVersion
 	began   time.Time
 	found   sync.Map // kind as spelt -> *Resource
 }
@@ -43,8 +45,21 @@ func (c *Client) Known(kind string) (*Resource, error) {
 		s.found.Store(strings.Clone(kind), res)
 	} else if drafted, unknown := c.draftKinds().Find(kind); unknown == nil {
 		return drafted, nil
+	} else if unknown, ok := errors.AsType[*UnknownKindError](err); ok {
+		unknown.Failing = s.failingFor(kind)
 	}
 	return res, err
+}
+
+// failingFor returns a group version that did not answer and could have the kind, or "".
+func (s *snapshot) failingFor(kind string) string {
+	readings, _ := ParseKind(kind)
+	for _, version := range s.failed {
+		if slices.ContainsFunc(readings, func(name KindName) bool { return !name.Grouped || name.Group == version.Group }) {
+			return version.String()
+		}
+	}
+	return ""
 }
 
 // Resolve returns the resource that a kind names; see [ParseKind].
@@ -85,6 +100,7 @@ func (c *Client) Rediscover(ctx context.Context) error {
 		return Explain(err)
 	}
 	next.catalog = newCatalog(groups, lists)
+	next.failed = slices.SortedFunc(maps.Keys(failed), func(a, b schema.GroupVersion) int { return strings.Compare(a.String(), b.String()) })
 	for _, res := range previous.catalog {
 		if failed[schema.GroupVersion{Group: res.Group, Version: res.Version}] != nil {
 			next.catalog = append(next.catalog, res)

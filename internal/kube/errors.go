@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
@@ -17,6 +18,8 @@ import (
 type Error struct {
 	message string
 	cause   error
+	// retried says that cause is the answer to a repetition of the request.
+	retried bool
 }
 
 func (e *Error) Error() string { return e.message }
@@ -41,11 +44,19 @@ func NotFound(res *Resource, key Key) error {
 	return Explain(apierrors.NewNotFound(res.GroupResource(), key.Name))
 }
 
-// refused reports whether the server said that it did not carry out a request.
-// After any other failure a write may or may not have happened.
-func refused(err error) bool {
+// InDoubt reports whether a write that failed may have happened, or yet happen:
+// that is, unless the server refused its only attempt.
+func InDoubt(err error) bool {
+	if e, ok := errors.AsType[*Error](err); ok && e.retried {
+		return true
+	}
 	status, ok := errors.AsType[*apierrors.StatusError](err)
-	return ok && status.ErrStatus.Code >= 400 && status.ErrStatus.Code < 500 && status.ErrStatus.Code != 408
+	return !ok || status.ErrStatus.Code < 400 || status.ErrStatus.Code >= 500 || status.ErrStatus.Code == 408
+}
+
+// NamespaceIsTerminating reports whether that is why an object could not be created.
+func NamespaceIsTerminating(err error) bool {
+	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }
 
 // shortestSecret keeps redaction from blanking out every digit and letter.

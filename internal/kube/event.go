@@ -27,7 +27,8 @@ type Event struct {
 // maxEventMessage is the limit of the events.k8s.io API, which shows the same objects.
 const maxEventMessage = 1024
 
-// Record creates an event. It needs no right but create.
+// Record creates an event. It needs no right but create. A terminating namespace
+// takes none, and that is no error: it must not hold up a finalizer.
 func (c *Client) Record(ctx context.Context, about *Object, e Event) (*Object, error) {
 	// Some kinds allow names that an event cannot have.
 	prefix := about.Name
@@ -36,7 +37,7 @@ func (c *Client) Record(ctx context.Context, about *Object, e Event) (*Object, e
 	}
 	key := Key{cmp.Or(e.Namespace, about.Namespace, metav1.NamespaceDefault), prefix + "." + strings.ToLower(rand.Text()[:16])}
 	now := metav1.Now()
-	return c.Write(ctx, Write{Verb: Create, Resource: Events, Key: key, Body: Encode(corev1.Event{
+	body := Encode(corev1.Event{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Event"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name},
 		InvolvedObject: corev1.ObjectReference{
@@ -45,7 +46,12 @@ func (c *Client) Record(ctx context.Context, about *Object, e Event) (*Object, e
 		},
 		Type: e.Type, Reason: e.Reason, Message: Truncate(e.Message, maxEventMessage),
 		Source: corev1.EventSource{Component: e.Source}, Count: 1, FirstTimestamp: now, LastTimestamp: now,
-	})})
+	})
+	event, err := c.Write(ctx, Write{Verb: Create, Resource: Events, Key: key, Body: body})
+	if NamespaceIsTerminating(err) {
+		return Parse(body), nil
+	}
+	return event, err
 }
 
 // Truncate cuts text to at most limit bytes, at a character boundary.

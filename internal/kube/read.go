@@ -48,7 +48,7 @@ func withParams(r *rest.Request, pairs ...string) *rest.Request {
 
 // send returns the body of the reply.
 func send(ctx context.Context, r *rest.Request) (string, *Error) {
-	result := r.Do(ctx)
+	result := r.Timeout(patience).Do(ctx)
 	if err := result.Error(); err != nil {
 		return "", Explain(err)
 	}

@@ -144,11 +144,17 @@ func (c Catalog) hint(name string) string {
 // An UnknownKindError says that the server offers no such kind.
 type UnknownKindError struct {
 	Kind string
-	hint string
+	// Failing is a group version that may have the kind, but did not answer.
+	Failing string
+	hint    string
 }
 
 func (e *UnknownKindError) Error() string {
-	return fmt.Sprintf("the cluster has no kind %q%s", e.Kind, e.hint)
+	message := fmt.Sprintf("the cluster has no kind %q%s", e.Kind, e.hint)
+	if e.Failing != "" {
+		message += "; discovery is failing for " + e.Failing
+	}
+	return message
 }
 
 // Reason is the code that scripts see.

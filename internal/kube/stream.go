@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +20,7 @@ import (
 const maxEventSize = 64 << 20
 
 // Stream opens one watch. Its events hold an [*Object], or a Status for an error.
+// It ends if it is silent for too long.
 func (c *Client) Stream(ctx context.Context, q Query, options metav1.ListOptions) (watch.Interface, error) {
 	r := withParams(c.query(q), "watch", "true", "allowWatchBookmarks", strconv.FormatBool(options.AllowWatchBookmarks),
 		"resourceVersion", options.ResourceVersion, "resourceVersionMatch", string(options.ResourceVersionMatch))
@@ -27,11 +30,34 @@ func (c *Client) Stream(ctx context.Context, q Query, options metav1.ListOptions
 	if options.TimeoutSeconds != nil {
 		r = r.Param("timeoutSeconds", strconv.FormatInt(*options.TimeoutSeconds, 10))
 	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	silence := time.AfterFunc(patience, func() { cancel(errSilence) })
 	body, err := r.Stream(ctx)
-	if err != nil {
+	if silence.Stop(); err != nil {
+		cancel(nil)
 		return nil, Explain(err)
 	}
-	return watch.NewStreamWatcher(newEventDecoder(body), brokenStream{}), nil
+	return watch.NewStreamWatcher(newEventDecoder(guardedBody{body, silence, cancel}), brokenStream{}), nil
+}
+
+var errSilence = errors.New("no answer for " + patience.String())
+
+// A guardedBody breaks off its request when one read takes too long.
+type guardedBody struct {
+	body    io.ReadCloser
+	silence *time.Timer
+	cancel  context.CancelCauseFunc
+}
+
+func (b guardedBody) Read(data []byte) (int, error) {
+	b.silence.Reset(patience)
+	defer b.silence.Stop()
+	return b.body.Read(data)
+}
+
+func (b guardedBody) Close() error {
+	defer b.cancel(nil)
+	return b.body.Close()
 }
 
 // An eventDecoder reads the server's events, one a line, with a single copy each.

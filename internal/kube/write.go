@@ -43,7 +43,7 @@ type Write struct {
 
 // A Supervisor sees the writes that are made under a context.
 type Supervisor interface {
-	// Clear is asked before each write, which an error prevents.
+	// Clear is asked before each write, and again before each attempt to send it. An error prevents it.
 	Clear(w *Write) error
 	// Wrote is told of each write that took effect. before is the cached version
 	// it started from, or nil.
@@ -138,8 +138,15 @@ func (c *Client) transmit(ctx context.Context, w *Write) (*Object, error) {
 			body = SetJSON(body, "dryRun", `["All"]`)
 		}
 	}
-	reply, err := send(ctx, r.Body([]byte(body)))
+	attempts, supervisor := 0, SupervisorOf(ctx)
+	reply, err := send(beforeEachAttempt(ctx, func() error {
+		if attempts++; supervisor == nil {
+			return nil
+		}
+		return supervisor.Clear(w)
+	}), r.Body([]byte(body)))
 	if err != nil {
+		err.retried = attempts > 1
 		if w.Resource.Is("", "secrets") {
 			err.message = redact(err.message, w.Body)
 		}
@@ -154,7 +161,7 @@ func (w *Write) inform(cache *Cache, reply *Object, err error) {
 	case w.Key.Name == "":
 	case err != nil:
 		// A conflict shows that the cache is behind; the retry should not repeat it.
-		if !refused(err) || apierrors.IsConflict(err) && cache.peek(w.Key) != nil {
+		if InDoubt(err) || apierrors.IsConflict(err) && cache.peek(w.Key) != nil {
 			cache.doubt(w.Key)
 		}
 	case w.Verb == Delete && !reply.Deleting, reply.gone():

@@ -216,9 +216,16 @@ func (e *Env) TryPatch(kind, name, patch string, subresource ...string) (Object,
 // Delete starts the deletion of an object that must exist, and of its dependents.
 func (e *Env) Delete(kind, name string) {
 	e.t.Helper()
+	check(e.t, e.TryDelete(kind, name))
+}
+
+// TryDelete is Delete, returning the error.
+func (e *Env) TryDelete(kind, name string) error {
 	client, err := e.resource(kind)
-	check(e.t, err)
-	check(e.t, client.Delete(context.Background(), name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}))
+	if err != nil {
+		return err
+	}
+	return client.Delete(context.Background(), name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
 }
 
 func (e *Env) resource(kind string) (dynamic.ResourceInterface, error) {

@@ -1,0 +1,45 @@
+package kube
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
+)
+
+// patience is how long a request, or a watch, may stay silent. The server ends
+// requests and sends bookmarks within a minute, but a proxy in between can hang.
+const patience = 70 * time.Second
+
+// rereadToken makes a refusal of the token read its file again. client-go alone
+// would go on with the old one for longer than a Lease lasts.
+func rereadToken(config *rest.Config) {
+	if config.BearerTokenFile != "" && config.ExecProvider == nil {
+		config.Wrap(transport.ResettableTokenSourceWrapTransport(transport.NewCachedFileTokenSource(config.BearerTokenFile)))
+		config.BearerToken, config.BearerTokenFile = "", ""
+	}
+}
+
+type attemptKey struct{}
+
+// beforeEachAttempt returns a context under which check can stop a request just
+// before it is sent: after any wait for the rate limit, and again for each retry.
+func beforeEachAttempt(ctx context.Context, check func() error) context.Context {
+	return context.WithValue(ctx, attemptKey{}, check)
+}
+
+type checkedTransport struct{ next http.RoundTripper }
+
+func (t checkedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if check, ok := r.Context().Value(attemptKey{}).(func() error); ok {
+		if err := check(); err != nil {
+			return nil, err
+		}
+	}
+	return t.next.RoundTrip(r)
+}
+
+// WrappedRoundTripper lets client-go reach the connections.
+func (t checkedTransport) WrappedRoundTripper() http.RoundTripper { return t.next }
