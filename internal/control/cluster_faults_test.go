@@ -255,15 +255,19 @@ def finalize(obj):
 k8s.control(KIND, reconcile = lambda obj: print("pass") or [k8s.obj.config_map(name = "c")], finalize = finalize, backoff = "20ms")`)
 	w.put("a", "")
 	w.settled("a", "Reconciled")
-	// The namespace controller waits a few seconds before it deletes anything.
+	// The namespace controller takes its time, so the test does the deleting, children first.
 	w.Delete("namespace", w.Namespace)
 	testenv.Eventually(t, func() error {
 		_, err := w.TryApply(configMap("probe-"+strings.ToLower(rand.Text()), ""))
 		return testenv.Equal("the namespace refuses objects", err != nil, true)
 	})
-	if err := w.TryDelete("cm", "c"); kube.IgnoreNotFound(err) != nil {
-		t.Fatal(err)
-	}
+	w.deleteIfPresent(t, "cm", "c")
+	testenv.Eventually(t, func() error {
+		refused := len(kite.Requests().Code(http.StatusForbidden)) > 0
+		parent, err := w.TryGet(w.crd.Name, "a")
+		return testenv.Equal("kite has had its chance", refused || err != nil || parent.Has("metadata.deletionTimestamp"), true)
+	})
+	w.deleteIfPresent(t, w.crd.Name, "a")
 	w.WaitGone(w.crd.Name, "a")
 	kite.Stop()
 	expect(t, "failed passes", kite.Count("reconcile failed"), 0)

@@ -13,8 +13,7 @@ import (
 	"testing"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
+	"kite/internal/kube"
 	"kite/internal/testenv"
 )
 
@@ -60,7 +59,7 @@ type chaos struct {
 }
 
 var (
-	siteNames = []string{"x", "y", "z"}
+	siteNames = []string{"p", "q", "r"}
 	allParts  = []string{"ConfigMap/a", "ConfigMap/b", "Secret/a", "Secret/b"}
 	watched   = []string{"sites", "configmaps", "secrets"}
 )
@@ -185,7 +184,7 @@ func (c *chaos) changeSite(name string) {
 }
 
 func (c *chaos) tryPatch(kind, name, patch string) {
-	if _, err := c.TryPatch(kind, name, patch); err != nil && !apierrors.IsNotFound(err) {
+	if _, err := c.TryPatch(kind, name, patch); kube.IgnoreNotFound(err) != nil {
 		c.t.Fatal(err)
 	}
 }
@@ -202,9 +201,7 @@ func (c *chaos) meddle(name string) {
 		c.tryPatch(kind, child, fmt.Sprintf("metadata: {labels: {foreign: v%d}}", len(c.history)))
 	case 2:
 		c.note("delete %s %s", kind, child)
-		if err := c.TryDelete(kind, child); err != nil && !apierrors.IsNotFound(err) {
-			c.t.Fatal(err)
-		}
+		c.deleteIfPresent(c.t, kind, child)
 	default:
 		lookalike := fmt.Sprint(name, "-lookalike-", len(c.history))
 		c.note("make %s", lookalike)

@@ -40,8 +40,9 @@ func TestEveryRequestCanFail(t *testing.T) {
 			// Each distinct request fails the first time. Reports of failures would never run out.
 			var seen sync.Map
 			var failed atomic.Int64
+			var working atomic.Bool
 			m.proxy.SetHook(func(x *testenv.Exchange) {
-				if x.Resource == "" || x.Resource == "events" {
+				if x.Resource == "" || x.Resource == "events" || !working.Load() && x.Verb != "watch" && x.Verb != "list" {
 					return
 				}
 				if _, again := seen.LoadOrStore(x.Verb+x.HTTP.URL.Path+shapeOf(x.Body()), true); !again {
@@ -49,7 +50,11 @@ func TestEveryRequestCanFail(t *testing.T) {
 					fault(x)
 				}
 			})
-			m.start()
+			// A dozen failures in a row have to fit in the test's time, and so the watches get their turn first.
+			m.start("--var=backoff=100us")
+			m.create("first", "ConfigMap/a", "Secret/b")
+			m.converge()
+			working.Store(true)
 			m.lifeCycle("s")
 			m.kite.Stop()
 			if failed.Load() < 15 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"kite/internal/kube"
 	"kite/internal/testenv"
 )
 
@@ -33,8 +34,8 @@ def finalize(site):
         fail(result.error)
 
 k8s.control(KIND, reconcile = reconcile, finalize = finalize, finalizer = "example.com/ours", finalize_on_release = True,
-    labels = "!ignored", watch_fields = ["metadata.annotations.nudge"], backoff = "20ms", workers = var_int("workers", 2),
-    leader_election = var_bool("elect", False))`
+    labels = "!ignored", watch_fields = ["metadata.annotations.nudge"], backoff = var_str("backoff", "20ms"),
+    workers = var_int("workers", 2), leader_election = var_bool("elect", False))`
 
 const (
 	ourFinalizer     = "example.com/ours"
@@ -124,6 +125,13 @@ func (m *model) save(name string) {
 func (m *model) remove(name string) {
 	m.sites[name].deleted = true
 	m.Delete(m.crd.Name, name)
+}
+
+func (w world) deleteIfPresent(t *testing.T, kind, name string) {
+	t.Helper()
+	if err := w.TryDelete(kind, name); kube.IgnoreNotFound(err) != nil {
+		t.Fatal(err)
+	}
 }
 
 func ledgerOf(name string, s *site) string {
