@@ -92,7 +92,11 @@ func Analyze(ctx context.Context, program *runtime.Program, options Options) (*A
 		a.Controllers = append(a.Controllers, c.Controller)
 	}
 	a.Servers = run.servers
-	a.Bundle, err = newBundle(program, run.opened, options.VarFiles)
+	files, err := run.readable()
+	if err != nil {
+		return nil, err
+	}
+	a.Bundle, err = newBundle(program, files, options.VarFiles)
 	return a, err
 }
 

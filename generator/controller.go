@@ -75,14 +75,16 @@ func (in *inference) isClusterScoped(kind string) bool {
 // and follows its handlers with the values that the run only had stand-ins for.
 func (s *survey) controlOnOtherPaths(call *flow.Call) flow.Set {
 	kinds, _ := call.Arg("kind").Strings()
+	namespaces, _ := flatten(call.Arg("namespace")).Strings()
 	reached := false
 	for _, c := range s.controllers {
 		if c.pos.String() == call.Pos.String() {
 			reached, kinds = true, slices.DeleteFunc(kinds, func(kind string) bool { return kind == c.call.String("kind") })
+			namespaces = slices.DeleteFunc(namespaces, func(name string) bool { return slices.Contains(c.call.Strings("namespace"), name) })
 			s.control(c, call)
 		}
 	}
-	if !reached || len(kinds) > 0 {
+	if !reached || len(kinds)+len(namespaces) > 0 {
 		s.findings.problem(call.Pos, "cannot tell which controller starts here, since that depends on the cluster, the network or the time; decide it with a --var")
 	}
 	return flow.Anything
@@ -111,10 +113,11 @@ func (s *survey) control(c *controller, call *flow.Call) {
 		lease := s.named(c.pos, "leases.coordination.k8s.io", objects{namespaces: flow.String(c.lease.Namespace), names: flow.String(c.lease.Name)})
 		grant("leader_election", lease, "get", "create", "update")
 	}
-	if c.call.Has("finalize") {
+	finalizes := slices.ContainsFunc(call.Arg("finalize"), isNotNone)
+	if finalizes {
 		grant("finalize", primaries, "patch")
 	}
-	if c.call.Has("finalize") || primary.resource.Custom() {
+	if finalizes || primary.resource.Custom() {
 		s.reportFailures(c.pos, primary)
 	}
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -118,7 +119,7 @@ func (r *dryRun) intercept(c *runtime.Call) (starlark.Value, error) {
 	switch {
 	case module == "template" && b.Name != "render":
 		return r.template(c)
-	case b.Needs&runtime.OwnFiles != 0:
+	case b.Needs&runtime.OwnFiles != 0, name == "karta.definition" && c.String("path_or_dict") != "":
 		return r.readFiles(c)
 	case name == "k8s.config":
 		return newClient(r.options.Modules, c.String("namespace"), c.Has("context") || c.Has("kubeconfig")), nil
@@ -192,8 +193,8 @@ func (r *dryRun) readFiles(c *runtime.Call) (starlark.Value, error) {
 		if err := c.Require(runtime.Files); err != nil {
 			return nil, err
 		}
-		r.unsure = true
 		if c.Builtin.Name == "read_text" {
+			r.unsure, r.stoodIn = true, true
 			return starlark.String(flow.Hole), nil
 		}
 		return r.standIn(callerOf(c)), nil
@@ -209,6 +210,24 @@ func (r *dryRun) readFiles(c *runtime.Call) (starlark.Value, error) {
 		}
 	}
 	return result, err
+}
+
+// readable returns the files that the script asked for and may read. One that it
+// is refused here must not reach the cluster.
+func (r *dryRun) readable() ([]string, error) {
+	if r.options.Permissions&runtime.Files != 0 {
+		return r.opened, nil
+	}
+	root, err := os.OpenRoot(r.program.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }()
+	return slices.DeleteFunc(r.opened, func(path string) bool {
+		relative, _ := filepath.Rel(r.program.Dir, path)
+		_, err := root.Stat(relative)
+		return err != nil || r.options.Permissions&runtime.OwnFiles == 0
+	}), nil
 }
 
 // template keeps a template's text, which shows the kinds that it renders.

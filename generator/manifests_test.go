@@ -65,6 +65,20 @@ func TestFilesSurviveByteForByte(t *testing.T) {
 	}
 }
 
+func TestRefusedFilesAreNotBundled(t *testing.T) {
+	t.Parallel()
+	dir := writeFiles(t, map[string]string{"private": "s3cret", "src/a.star": `try_read_text("../private"), try_read_text("link")` + "\n" + idle})
+	if err := os.Symlink("../private", filepath.Join(dir, "src", "link")); err != nil {
+		t.Fatal(err)
+	}
+	for flag, want := range map[string]bool{"--allow-net": false, "--allow-fs": true} {
+		p := generate(t, dir, "--controller=src/a.star", "--image=i", flag)
+		if p.WaitExit(0); strings.Contains(p.Stdout(), "s3cret") != want {
+			t.Errorf("with %s, want bundled to be %t:\n%s", flag, want, p.Stdout())
+		}
+	}
+}
+
 func TestAnyFileNameGivesValidNames(t *testing.T) {
 	t.Parallel()
 	env := testenv.New(t)
