@@ -13,10 +13,8 @@ import (
 
 const dockerfileHeader = "# Written by kite kube. Build it with this file's folder as the context.\n"
 
-// copySource escapes a path for COPY, which reads wildcards and variables in it.
-var copySource = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]", "$", `\$`, `'`, `\'`, `"`, `\"`)
-
-var copyTarget = strings.NewReplacer("$", `\$`, `'`, `\'`, `"`, `\"`)
+// notInCopy are characters that COPY interprets, and that builders escape differently.
+const notInCopy = `[*?$'"\`
 
 // WriteDockerfile writes the recipe of an image that holds the bundle and runs it.
 // It replaces no file but one that it wrote.
@@ -37,7 +35,10 @@ func WriteDockerfile(path string, a *Analysis, flags []string) error {
 		if _, err := os.Stat(file.Source); err != nil || !filepath.IsLocal(source) {
 			return fmt.Errorf("%s cannot copy %s, which is not in its folder or below", path, file.Source)
 		}
-		text += "COPY " + kube.Encode([]string{copySource.Replace(filepath.ToSlash(source)), copyTarget.Replace(MountPath + "/" + file.Path)}) + "\n"
+		if strings.ContainsAny(source+file.Path, notInCopy) {
+			return fmt.Errorf("%s cannot copy %s; give it a name without any of %s", path, source, notInCopy)
+		}
+		text += "COPY " + kube.Encode([]string{source, MountPath + "/" + file.Path}) + "\n"
 	}
 	return os.WriteFile(path, []byte(text+"CMD "+kube.Encode(runArgs(a, flags))+"\n"), 0o644)
 }

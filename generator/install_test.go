@@ -58,9 +58,11 @@ func applyStream(t *testing.T, env *testenv.Env, stream string) *installation {
 	}
 	in := &installation{env: env}
 	for _, obj := range parsed {
-		in.objects = append(in.objects, testenv.Object{Result: gjson.Parse(obj.JSON)})
+		object := testenv.Object{Result: gjson.Parse(obj.JSON)}
+		if in.objects = append(in.objects, object); object.Str("kind") == "Deployment" {
+			in.name = object.Name()
+		}
 	}
-	in.name = in.objects[len(in.objects)-1].Name()
 	return in
 }
 
@@ -93,7 +95,7 @@ type pod struct {
 }
 
 // start runs kite with the Deployment's arguments and environment, the ConfigMap's
-// files and the ServiceAccount's token. Only the health address is the test's.
+// files and the ServiceAccount's token. Only the addresses are the test's.
 func (in *installation) start(t *testing.T) pod {
 	t.Helper()
 	env, dir := in.env.For(t), in.mount(t)
@@ -104,10 +106,29 @@ func (in *installation) start(t *testing.T) pod {
 		command.Args = append(command.Args, strings.NewReplacer("$$", "$", generator.MountPath, dir).Replace(arg.Str))
 	}
 	command.Args = append(command.Args, "--health-address", health)
+	if secret := spec.Get("volumes.1.secret.secretName"); secret.Exists() {
+		command.Args = append(command.Args, in.routeWebhook(t, secret.Str)...)
+	}
 	for _, setting := range spec.Get("containers.0.env").Array() {
 		command.Env = append(command.Env, setting.Get("name").Str+"="+setting.Get("value").Str)
 	}
 	return pod{env.Start(command), "http://" + health}
+}
+
+// routeWebhook points the Service at loopback, and returns the flags that make kite answer there.
+func (in *installation) routeWebhook(t *testing.T, secret string) []string {
+	env, port, files := in.env.For(t), testenv.FreePort(t), map[string]string{}
+	for name, encoded := range env.Get("secret", secret).Get("data").Map() {
+		data, _ := base64.StdEncoding.DecodeString(encoded.Str)
+		files[name] = string(data)
+	}
+	env.Patch("service", in.name, `spec: {type: ExternalName, externalName: localhost, clusterIP: "", clusterIPs: null, ipFamilies: null, ipFamilyPolicy: null}`)
+	for _, obj := range in.objects {
+		if obj.Has("webhooks") {
+			env.Patch(obj.Str("kind"), obj.Name(), fmt.Sprintf(`[{op: replace, path: /webhooks/0/clientConfig/service/port, value: %d}]`, port))
+		}
+	}
+	return []string{fmt.Sprint("--webhook-address=127.0.0.1:", port), "--webhook-cert-dir=" + writeFiles(t, files)}
 }
 
 func (in *installation) user() string {

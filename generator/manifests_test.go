@@ -190,12 +190,13 @@ func TestCommandLine(t *testing.T) {
 
 func TestDockerfile(t *testing.T) {
 	t.Parallel()
-	dir := writeFiles(t, map[string]string{"src/a.star": `read_text("[x].txt")` + "\n" + idle, "src/[x].txt": "x"})
+	dir := writeFiles(t, map[string]string{"src/a.star": `read_text("a b.txt")` + "\n" + idle, "src/a b.txt": "x", "[x].star": idle})
 	for range 2 {
 		generate(t, dir, "--image=i", "--controller=src/a.star", "--dockerfile=Dockerfile", "--var=a=$b").WaitExit(0)
 	}
+	generate(t, dir, "--image=i", "--controller=[x].star", "--dockerfile=Dockerfile").WaitOutput("cannot copy [x].star")
 	const want = `FROM ${KITE_IMAGE}
-COPY ["src/[[]x].txt","/etc/kite/app/[x].txt"]
+COPY ["src/a b.txt","/etc/kite/app/a b.txt"]
 COPY ["src/a.star","/etc/kite/app/a.star"]
 CMD ["run","/etc/kite/app/a.star","--var=a=$b"]
 `

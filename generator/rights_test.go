@@ -182,7 +182,7 @@ func TestRightsAreEnoughAndNoMore(t *testing.T) {
 	scripts, _ := filepath.Glob(filepath.Join(testenv.Root(), "examples", "*", "*.star"))
 	for _, script := range scripts {
 		name := filepath.Base(filepath.Dir(script))
-		if filepath.Base(script) != name+".star" || !strings.Contains(sample(t, name, name+".star"), "k8s.control(") {
+		if filepath.Base(script) != name+".star" || name == webhookExample {
 			continue
 		}
 		j := jobs[name]
@@ -208,6 +208,29 @@ func TestRightsAreEnoughAndNoMore(t *testing.T) {
 			}
 		}
 	}
+}
+
+const webhookExample = "scheduler-webhook"
+
+func TestWebhookRightsAreEnoughAndNoMore(t *testing.T) {
+	t.Parallel()
+	env, work := testenv.New(t), testenv.New(t)
+	generated := testenv.Start(t, testenv.Command{Dir: filepath.Join(testenv.Root(), "examples", webhookExample), Args: []string{
+		"kube", "gen-webhook-artifacts", "--webhook", webhookExample + ".star", "--image=kite", "-n", env.Namespace,
+		"--watch-namespace", work.Namespace, "--rule", "group=batch resource=cronjobs operations=CREATE",
+	}})
+	generated.WaitExit(0)
+	in := applyStream(t, env, generated.Stdout())
+	t.Cleanup(func() {
+		env.Kubectl("delete", "mutatingwebhookconfigurations", "-l", "kite/install="+env.Namespace+"."+in.name)
+	})
+	checkRights(t, in, job{do: func(t *testing.T, _ *testenv.Env, _ pod) {
+		testenv.Eventually(t, func() error {
+			scheduler, stderr, _ := work.TryKubectl("", "create", "cronjob", "a", "--image=a", "--schedule=@daily", "--dry-run=server",
+				"-o", "jsonpath={..schedulerName}")
+			return testenv.Equal("the scheduler", scheduler+stderr, "batch-scheduler")
+		})
+	}})
 }
 
 func checkRights(t *testing.T, in *installation, j job) {
