@@ -24,7 +24,7 @@ func (s *survey) builtin(c *flow.Call) flow.Set {
 	}
 	switch c.Name {
 	case flow.Getattr.Name:
-		s.findings.problem(c.Pos, "cannot tell which member of the module getattr picks; name it in the script")
+		s.found.problem(c.Pos, "cannot tell which member of the module getattr picks; name it in the script")
 		return flow.Anything
 	case "fail", "exit":
 		return nil
@@ -95,7 +95,7 @@ func (s *survey) fold(c *flow.Call) (flow.Set, bool) {
 			return flow.Union(set, c.Arg("default")), true
 		}
 	case c.Builtin.Needs&runtime.OwnFiles != 0, c.Name == "fs.path", c.Name == "path.join", c.Name == "karta.definition" && canBeText(c.Arg("path_or_dict")):
-		s.findings.problem(c.Pos, "cannot tell which file %s reads, so it cannot be bundled; read the candidates at the top level, "+
+		s.found.problem(c.Pos, "cannot tell which file %s reads, so it cannot be bundled; read the candidates at the top level, "+
 			`as in {name: read_text(name) for name in glob("templates/*")}`, c.Name)
 	}
 	return result, ok
@@ -191,20 +191,20 @@ func (s *survey) requires(c *flow.Call) flow.Set {
 	subresources, others := orElse(c.Arg("subresource"), flow.String("")).Strings()
 	namespaces := orElse(flatten(c.Arg("namespace")), nil)
 	if slices.Contains(verbs, "*") || slices.Contains(subresources, "*") {
-		s.findings.problem(c.Pos, `k8s.requires: "*" would also grant what is added later; list what the script needs`)
+		s.found.problem(c.Pos, `k8s.requires: "*" would also grant what is added later; list what the script needs`)
 	}
 	for _, verb := range verbs {
 		if known := slices.Concat(verbOrder, rareVerbs); verb != "*" && !slices.Contains(known, verb) {
-			s.findings.problem(c.Pos, "k8s.requires: %q is not a verb; want one of %s", verb, strings.Join(known, ", "))
+			s.found.problem(c.Pos, "k8s.requires: %q is not a verb; want one of %s", verb, strings.Join(known, ", "))
 		}
 	}
 	for _, o := range s.ofKinds(c.Pos, c.Arg("kind"), nil, objects{}) {
 		if o.resource == nil || more || others {
-			s.findings.problem(c.Pos, "k8s.requires: the arguments must be known before the script meets a cluster")
+			s.found.problem(c.Pos, "k8s.requires: the arguments must be known before the script meets a cluster")
 			break
 		}
 		for _, subresource := range subresources {
-			s.findings.declared = append(s.findings.declared, declaration{c.Pos, o.resource, subresource, verbs, namespaces})
+			s.found.declared = append(s.found.declared, declaration{c.Pos, o.resource, subresource, verbs, namespaces})
 		}
 	}
 	return flow.None

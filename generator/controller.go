@@ -85,7 +85,7 @@ func (s *survey) controlOnOtherPaths(call *flow.Call) flow.Set {
 		}
 	}
 	if !reached || len(kinds)+len(namespaces) > 0 {
-		s.findings.problem(call.Pos, "cannot tell which controller starts here, since that depends on the cluster, the network or the time; decide it with a --var")
+		s.found.problem(call.Pos, "cannot tell which controller starts here, since that depends on the cluster, the network or the time; decide it with a --var")
 	}
 	return flow.Anything
 }
@@ -97,7 +97,7 @@ func (s *survey) control(c *controller, call *flow.Call) {
 	defer func(outer scope) { s.scope = outer }(s.scope)
 	grant := func(what string, o []objects, verbs ...string) {
 		for _, o := range o {
-			s.findings.grant(need{c.pos, what, verbs, ""}, o)
+			s.found.grant(need{c.pos, what, verbs, ""}, o)
 		}
 	}
 	primaries := s.named(c.pos, c.call.String("kind"), objects{namespaces: c.namespaces, names: flow.Scalar})
@@ -159,7 +159,7 @@ func (s *survey) followRelated(c *controller, site flow.Site) {
 	entries, _ := k8smod.RelatedEntries(c.call.Value("watch_related"))
 	for _, entry := range entries {
 		for _, o := range s.named(c.pos, entry.String("kind"), objects{namespaces: namespacesOf(entry, c.namespaces), names: flow.Scalar}) {
-			s.findings.grant(need{c.pos, "watch_related", watchVerbs, ""}, o)
+			s.found.grant(need{c.pos, "watch_related", watchVerbs, ""}, o)
 			s.scope.namespaces = defaultIn(o)
 			site.Call(s.flow.Lift(cmp.Or(entry.Value("map"), entry.Value("map_func"))), o.value(site))
 		}
@@ -171,7 +171,7 @@ func (s *survey) reportFailures(pos syntax.Position, primary objects) {
 	if !primary.resource.Namespaced {
 		events.namespaces = flow.String("default")
 	}
-	s.findings.grant(need{pos, "a failure gives a Warning event", []string{"create"}, ""}, events)
+	s.found.grant(need{pos, "a failure gives a Warning event", []string{"create"}, ""}, events)
 }
 
 // result grants what it takes to carry out what a handler returns.
@@ -205,10 +205,10 @@ func (s *survey) children(site flow.Site, parent objects, pos syntax.Position, v
 		s.need(need{pos, "returns it as a child", childVerbs, ""}, child, "which kind of child this returns")
 		site.List("children", child.value(site))
 	}
-	s.findings.grant(need{pos, "a parent records its children's kinds", []string{"patch"}, ""}, parent)
-	s.findings.grant(need{pos, "children block their owner's deletion", []string{"update"}, "finalizers"}, parent)
+	s.found.grant(need{pos, "a parent records its children's kinds", []string{"patch"}, ""}, parent)
+	s.found.grant(need{pos, "children block their owner's deletion", []string{"update"}, "finalizers"}, parent)
 	if parent.resource.Custom() && parent.resource.HasStatus {
-		s.findings.grant(need{pos, "a parent gets a Ready condition", []string{"patch"}, "status"}, parent)
+		s.found.grant(need{pos, "a parent gets a Ready condition", []string{"patch"}, "status"}, parent)
 	}
 	s.reportFailures(pos, parent)
 }

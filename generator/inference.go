@@ -106,10 +106,10 @@ func (in *inference) followCallbacks(thread *starlark.Thread, everything bool) e
 // A survey is one analysis of the script in its present state.
 type survey struct {
 	*inference
-	findings // of the current pass
-	flow     *flow.Analysis
-	roots    map[*runtime.Call]flow.Site
-	values   map[string]starlark.Value // by their JSON
+	found  findings // by the current pass
+	flow   *flow.Analysis
+	roots  map[*runtime.Call]flow.Site
+	values map[string]starlark.Value // by their JSON
 	// scope is that of the code being followed.
 	scope scope
 }
@@ -126,11 +126,11 @@ func (in *inference) settle(thread *starlark.Thread, pass func(*survey)) error {
 	s := &survey{inference: in, roots: map[*runtime.Call]flow.Site{}, values: map[string]starlark.Value{}}
 	s.flow = flow.New(in.program, thread, s.builtin)
 	err := s.flow.Settle(func() {
-		s.findings, s.scope = findings{rights: rights{}}, scope{namespaces: flow.String(in.options.defaultNamespace())}
+		s.found, s.scope = findings{rights: rights{}}, scope{namespaces: flow.String(in.options.defaultNamespace())}
 		pass(s)
 	})
-	in.rights.add(s.rights)
-	in.problems, in.gaps, in.declared = append(in.problems, s.problems...), append(in.gaps, s.gaps...), append(in.declared, s.declared...)
+	in.rights.add(s.found.rights)
+	in.problems, in.gaps, in.declared = append(in.problems, s.found.problems...), append(in.gaps, s.found.gaps...), append(in.declared, s.found.declared...)
 	return err
 }
 

@@ -71,7 +71,7 @@ func (o objects) node(site flow.Site, namespaces, names flow.Set) flow.Set {
 func (s *survey) named(pos syntax.Position, kind string, o objects) []objects {
 	res, err := s.kinds.resolve(kind)
 	if err != nil {
-		s.findings.problem(pos, "%v", err)
+		s.found.problem(pos, "%v", err)
 		return nil
 	}
 	o.resource, o.kind = res, kind
@@ -185,7 +185,7 @@ func (s *survey) documents(pos syntax.Position, text string, isTemplate bool) (a
 func (s *survey) parsed(pos syntax.Position, text string) (all []objects) {
 	documents, err := input.Objects("manifest", text)
 	if err != nil {
-		s.findings.problem(pos, "%v", err)
+		s.found.problem(pos, "%v", err)
 	}
 	for _, document := range documents {
 		all = append(all, s.manifests(pos, s.flow.Lift(s.decoded(document.JSON)))...)

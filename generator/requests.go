@@ -19,9 +19,9 @@ func (s *survey) request(c *flow.Call) flow.Set {
 		switch client, _ := receiver.Value.(client); {
 		case client.foreign:
 			s.note("%s: this call has credentials of its own, so it gets no rule", placeOf(c.Pos))
-			rights := s.findings.rights
-			s.findings.rights = map[right][]reason{}
-			defer func(gaps []gap) { s.findings.rights, s.findings.gaps = rights, gaps }(s.findings.gaps)
+			rights := s.found.rights
+			s.found.rights = map[right][]reason{}
+			defer func(gaps []gap) { s.found.rights, s.found.gaps = rights, gaps }(s.found.gaps)
 		case client.namespace == flow.Hole:
 			fallback = flow.Scalar
 		case client.namespace != "":
@@ -64,13 +64,13 @@ func verbsOf(c *flow.Call, use runtime.Use) []string {
 // need grants rights on objects, or notes a gap if their kind is not known.
 func (s *survey) need(n need, o objects, what string) {
 	if o.resource == nil {
-		s.findings.gaps = append(s.findings.gaps, gap{n.pos, what, n.verbs, n.subresource})
+		s.found.gaps = append(s.found.gaps, gap{n.pos, what, n.verbs, n.subresource})
 		return
 	}
 	if n.subresource == "status" && !o.resource.HasStatus {
 		n.subresource = ""
 	}
-	s.findings.grant(n, o)
+	s.found.grant(n, o)
 	if o.resource.Group == "rbac.authorization.k8s.io" && slices.Contains(n.verbs, "create") {
 		s.note("%s: the server lets a script make %s only with rights that it holds; declare those, or escalate or bind, with k8s.requires", placeOf(n.pos), o.resource.Plural)
 	}
