@@ -164,6 +164,7 @@ def edit(name):
     k8s.patch("cm", name, [{"op": "test", "path": "/data/c", "value": "2"}, {"op": "remove", "path": "/data/b"}], type = "json")
     print(k8s.try_patch("cm", name, [{"op": "remove", "path": "/data/b"}], type = "json").reason)
     print(k8s.try_patch("cm", name, {"data": {"not a key": ""}}).reason)
+    print(k8s.try_patch("cm", name, {"metadata": {"resourceVersion": "1"}}).reason)
     k8s.apply(cm(name, d = "3", e = "3"), field_manager = "other")
     k8s.apply(cm(name, d = "4", **{"1.x": "4"}), field_manager = "other")
     k8s.label("cm", name, {"edited": "yes"})
@@ -192,6 +193,7 @@ print("end")
 `
 	seen, shown, _ := strings.Cut(w.preview(t, 0, script), "end\n")
 	expect(t, "what the script saw", seen+"end\n", w.once(0, script).Stdout())
+	expectInOrder(t, seen, "Invalid\nInvalid\nConflict\n")
 	expectInOrder(t, shown, "delete ConfigMap NS/doomed\n", "create ConfigMap NS/new\n", "update ConfigMap NS/old\n",
 		"update Deployment NS/web\n", "-   replicas: 0\n+   replicas: 1\n", "dry run: 1 to create, 2 to update, 1 to delete\n")
 }

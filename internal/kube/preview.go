@@ -102,6 +102,10 @@ func (c *Client) draft(res *Resource, key Key) *draft {
 	if p.drafts == nil {
 		p.drafts, p.kinds = map[shelf]map[Key]*draft{}, map[string]Catalog{}
 	}
+	if res == Events {
+		// Nothing builds on these, and a long run would pile them up.
+		return &draft{resource: res, key: key}
+	}
 	if p.drafts[at] == nil {
 		p.drafts[at] = map[Key]*draft{}
 	}

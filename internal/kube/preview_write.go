@@ -173,6 +173,9 @@ func (r *rehearsal) edit(ctx context.Context) (*Object, error) {
 	if !r.written {
 		return r.client.transmit(ctx, &r.Write)
 	}
+	if version := gjson.Get(r.Body, "metadata.resourceVersion").Str; version != "" && version != r.result.ResourceVersion {
+		return nil, Explain(apierrors.NewConflict(r.Resource.GroupResource(), r.Key.Name, errors.New("the object has been modified")))
+	}
 	if r.Verb == Apply {
 		return r.reapply(ctx)
 	}
