@@ -12,7 +12,7 @@ MODULES := . $(if $(wildcard test/go.mod),test)
 # $(call each,COMMAND) runs COMMAND in every Go module, and fails at the end if any run failed.
 each = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
-.PHONY: build install demo docs test fuzz soak lint dist image clean
+.PHONY: build install demo docs test fuzz bench soak lint dist image clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/kite ./cmd/kite
