@@ -1,11 +1,13 @@
 package admission
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 
+	"github.com/tidwall/gjson"
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -77,11 +79,7 @@ func (v Verdict) response(r Request) (*admissionv1.AdmissionResponse, error) {
 	if v.Edited == "" || v.Edited == string(r.Object.Raw) {
 		return response, nil
 	}
-	before, err := jsontree.DecodeMap(string(r.Object.Raw))
-	if err != nil {
-		return nil, err
-	}
-	after, err := jsontree.DecodeMap(v.Edited)
+	before, after, err := decodeDiffering(gjson.ParseBytes(r.Object.Raw), gjson.Parse(v.Edited))
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +88,30 @@ func (v Verdict) response(r Request) (*admissionv1.AdmissionResponse, error) {
 		response.PatchType = new(admissionv1.PatchTypeJSONPatch)
 	}
 	return response, nil
+}
+
+// decodeDiffering decodes two values without the members whose text is the same
+// in both. That is most of an object, and decoding is most of a review's cost.
+func decodeDiffering(a, b gjson.Result) (before, after jsontree.Value, err error) {
+	if !a.IsObject() || !b.IsObject() {
+		if before, err = jsontree.Decode(cmp.Or(a.Raw, "null")); err == nil {
+			after, err = jsontree.Decode(cmp.Or(b.Raw, "null"))
+		}
+		return before, after, err
+	}
+	olds, news := a.Map(), b.Map()
+	oldMap, newMap := jsontree.Map{}, jsontree.Map{}
+	for _, members := range []map[string]gjson.Result{olds, news} {
+		for key := range members {
+			if _, done := oldMap[key]; done || olds[key].Raw == news[key].Raw {
+				continue
+			}
+			if oldMap[key], newMap[key], err = decodeDiffering(olds[key], news[key]); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
+	return oldMap, newMap, nil
 }
 
 func failure(cause error) *admissionv1.AdmissionResponse {
