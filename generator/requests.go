@@ -109,6 +109,9 @@ func (s *survey) subjects(c *flow.Call, use runtime.Use, namespaces flow.Set) (a
 
 // eventNamespaces returns where the events of a call are: with their object, or in default if that has no namespace.
 func (s *survey) eventNamespaces(c *flow.Call, namespaces flow.Set) (all flow.Set) {
+	if given, _ := c.Arg("namespace").Strings(); c.Builtin.Name == "events" && slices.Contains(given, "all") {
+		return flow.Scalar
+	}
 	about := flow.Union(c.Arg("obj"), c.Arg("target"))
 	for _, v := range about {
 		found := s.manifests(c.Pos, flow.Set{v})
