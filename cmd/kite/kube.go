@@ -32,6 +32,16 @@ func newKubeCommand() *cobra.Command {
 	return cmd
 }
 
+// flagsOnly refuses an argument, with advice on the flag that was meant.
+func flagsOnly(advice string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("unexpected argument %q; %s", args[0], advice)
+		}
+		return nil
+	}
+}
+
 // generateFlags are those of every command that generates manifests.
 type generateFlags struct {
 	options     generator.Options

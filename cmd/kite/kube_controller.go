@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -24,12 +23,7 @@ is asked only about a kind that kite and --resource do not know.`,
 		Example: `  kite kube gen-controller-artifacts --controller site.star --image registry.example.com/kite:1 -n sites | kubectl apply -f -
   kite kube gen-controller-artifacts --controller site.star --explain
   kite kube gen-controller-artifacts --watch-gvk batch/v1/Job,apps/v1/Deployment --image registry.example.com/kite:1 -n karta-system`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return fmt.Errorf("unexpected argument %q; name the script with --controller", args[0])
-			}
-			return nil
-		},
+		Args: flagsOnly("name the script with --controller"),
 	}
 	flags := addGenerateFlags(cmd)
 	path := cmd.Flags().String("controller", "controller.star", "the script's `FILE`")

@@ -19,12 +19,7 @@ A rule has the keys resource, group (default *), version (default *), operations
 (default CREATE,UPDATE) and path (default every webhook). The first four take lists.`,
 		Example: `  kite kube gen-webhook-artifacts --webhook policy.star --image registry.example.com/kite:1 -n policy \
     --rule "group=apps resource=deployments,statefulsets" | kubectl apply -f -`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return fmt.Errorf("unexpected argument %q; name the script with --webhook, and put each --rule in quotes", args[0])
-			}
-			return nil
-		},
+		Args: flagsOnly("name the script with --webhook, and put each --rule in quotes"),
 	}
 	flags := addGenerateFlags(cmd)
 	path := cmd.Flags().String("webhook", "webhook.star", "the script's `FILE`")

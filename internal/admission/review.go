@@ -11,7 +11,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kite/internal/karta/jsontree"
+	"kite/internal/jsontree"
 )
 
 // A Request is what the API server asks.

@@ -9,7 +9,7 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
 	"kite/internal/input"
-	"kite/internal/karta/jsontree"
+	"kite/internal/jsontree"
 )
 
 func fixtures() jsontree.List {

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
-	"kite/internal/karta/jsontree"
+	"kite/internal/jsontree"
 	"kite/internal/testenv"
 )
 

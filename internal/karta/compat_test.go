@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"kite/internal/input"
-	"kite/internal/karta/jsontree"
+	"kite/internal/jsontree"
 	"kite/internal/testenv"
 )
 

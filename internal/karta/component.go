@@ -9,8 +9,8 @@ import (
 	"github.com/itchyny/gojq"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kite/internal/jsontree"
 	"kite/internal/karta/jq"
-	"kite/internal/karta/jsontree"
 )
 
 // Component is one part of a workload, as it was when it was read. Callers must

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"kite/internal/karta/jsontree"
+	"kite/internal/jsontree"
 )
 
 // Edit hands back a JSON value that the caller changed. Only the difference

@@ -6,8 +6,8 @@ import (
 
 	"github.com/itchyny/gojq"
 
+	"kite/internal/jsontree"
 	"kite/internal/karta/jq"
-	"kite/internal/karta/jsontree"
 	"kite/internal/spell"
 )
 

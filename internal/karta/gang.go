@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"kite/internal/karta/jsontree"
+	"kite/internal/jsontree"
 )
 
 // Gang is a set of pods that must be scheduled together. Pods of one namespace

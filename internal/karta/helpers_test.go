@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"kite/internal/input"
-	"kite/internal/karta/jsontree"
+	"kite/internal/jsontree"
 )
 
 // must unwraps a result that only a broken test or engine fails to give.

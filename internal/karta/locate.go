@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"kite/internal/jsontree"
 	"kite/internal/karta/jq"
-	"kite/internal/karta/jsontree"
 )
 
 // Location is a pod's role in a workload.

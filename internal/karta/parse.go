@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kite/internal/karta/jsontree"
+	"kite/internal/jsontree"
 )
 
 // parse is Parse, but beside an *InvalidError it returns what it could read.

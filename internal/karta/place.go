@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"kite/internal/jsontree"
 	"kite/internal/karta/jq"
-	"kite/internal/karta/jsontree"
 )
 
 var errNoPlace = errors.New("the definition has no place for this field")

@@ -8,8 +8,8 @@ import (
 
 	"github.com/itchyny/gojq"
 
+	"kite/internal/jsontree"
 	"kite/internal/karta/jq"
-	"kite/internal/karta/jsontree"
 )
 
 // Phase is a status that means the same for every kind of workload.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/itchyny/gojq"
 
+	"kite/internal/jsontree"
 	"kite/internal/karta/jq"
-	"kite/internal/karta/jsontree"
 )
 
 // slot is a field of a specDefinition, with the place of its value in a pod template.

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelper "k8s.io/component-helpers/resource"
 
+	"kite/internal/jsontree"
 	"kite/internal/karta/jq"
-	"kite/internal/karta/jsontree"
 )
 
 // Resources are amounts by resource name.

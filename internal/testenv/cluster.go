@@ -108,9 +108,6 @@ type Private struct {
 // A PrivateOption leaves a part out of a private cluster, which makes it cheaper.
 type PrivateOption func(options *localcluster.Options, simulate *bool)
 
-// NoSimulator leaves Pods pending.
-func NoSimulator(_ *localcluster.Options, simulate *bool) { *simulate = false }
-
 // APIServerOnly leaves out the simulator and the controller manager.
 func APIServerOnly(options *localcluster.Options, simulate *bool) {
 	options.NoControllerManager, *simulate = true, false

@@ -15,7 +15,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"kite/internal/karta/jsontree"
+	"kite/internal/jsontree"
 )
 
 // The limits on an expression and on each run of it.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"kite/internal/karta/jsontree"
+	"kite/internal/jsontree"
 )
 
 // meter is the context of one run. gojq asks for Done before each instruction,

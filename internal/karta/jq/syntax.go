@@ -8,7 +8,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"kite/internal/karta/jsontree"
+	"kite/internal/jsontree"
 )
 
 var (
