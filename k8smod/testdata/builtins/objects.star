@@ -139,3 +139,9 @@ k8s.apply(k8s.obj.secret(name = "a", string_data = {"password": "before"}))
 secret = k8s.diff(k8s.obj.secret(name = "a", string_data = {"password": "after"}))
 assert.eq(secret.diff, "  data:\n-   password: (hidden, old)\n+   password: (hidden, new)\n")
 assert.eq(k8s.try_diff(manifest(**{"not valid": "1"})).reason, "Invalid")
+
+# The server answers a patch of the wrong type with the whole Secret.
+for patch, form in [({"immutable": "yes"}, "merge"), ([{"op": "add", "path": "/immutable", "value": "yes"}], "json")]:
+    error = k8s.try_patch("secret", "a", patch, type = form).error
+    assert.contains(error, "Secret.immutable of type bool")
+    assert.eq(base64.encode("before") in error, False)
