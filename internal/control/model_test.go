@@ -183,6 +183,14 @@ func (c *chaos) changeSite(name string) {
 	}
 }
 
+// remove deletes between the operator's writes. The server looks for finalizers
+// and deletes in two steps, and so overlooks one that is added in between.
+func (c *chaos) remove(name string) {
+	c.order.Lock()
+	defer c.order.Unlock()
+	c.model.remove(name)
+}
+
 func (c *chaos) tryPatch(kind, name, patch string) {
 	if _, err := c.TryPatch(kind, name, patch); kube.IgnoreNotFound(err) != nil {
 		c.t.Fatal(err)
