@@ -6,4 +6,7 @@ import "os"
 // version is set when the binary is linked.
 var version = "dev"
 
-func main() { os.Exit(execute(splitShebang(os.Args[1:]))) }
+func main() {
+	paceCollector()
+	os.Exit(execute(splitShebang(os.Args[1:])))
+}

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -48,7 +47,7 @@ func (c *Client) Watch(q Query) (*Cache, error) {
 		}
 	}
 	cache := &Cache{client: c, query: q, selector: selector, users: 1}
-	source := &toolscache.ListWatch{ListWithContextFunc: cache.listAll, WatchFuncWithContext: cache.watch}
+	source := listThenWatch{&toolscache.ListWatch{ListWithContextFunc: cache.listAll, WatchFuncWithContext: cache.watch}}
 	cache.informer = toolscache.NewSharedIndexInformerWithOptions(source, new(Object), toolscache.SharedIndexInformerOptions{
 		ObjectDescription: q.Resource.String(),
 		Indexers: toolscache.Indexers{toolscache.NamespaceIndex: func(obj any) ([]string, error) {
@@ -105,6 +104,13 @@ func (c *Cache) serves(res *Resource) bool {
 	return c.query.Resource.Version == res.Version && c.Synced() && c.Problem() == nil
 }
 
+// listThenWatch keeps an informer from asking for its first list as a stream of
+// watch events, which costs the server more than pages do, and would leave out
+// a dry run's objects.
+type listThenWatch struct{ *toolscache.ListWatch }
+
+func (listThenWatch) IsWatchListSemanticsUnSupported() bool { return true }
+
 // listAll ignores the informer's options: it always reads the latest state, which
 // includes this process's writes, and does its own paging.
 func (c *Cache) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
@@ -122,10 +128,7 @@ func (c *Cache) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Obje
 
 func (c *Cache) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	stream, err := c.client.openWatch(ctx, c.query, options)
-	// A server that cannot stream its initial list is asked for a plain one next.
-	if !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) {
-		c.report(err)
-	}
+	c.report(err)
 	return stream, err
 }
 

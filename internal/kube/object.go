@@ -209,9 +209,8 @@ func (m informerMeta) GetName() string            { return m.object.Name }
 func (m informerMeta) GetNamespace() string       { return m.object.Namespace }
 func (m informerMeta) GetResourceVersion() string { return m.object.ResourceVersion }
 
-func (m informerMeta) GetAnnotations() map[string]string {
-	return map[string]string{metav1.InitialEventsAnnotationKey: m.object.Annotation(metav1.InitialEventsAnnotationKey)}
-}
+// GetAnnotations is asked only for the end of a streamed list, which caches do not use.
+func (informerMeta) GetAnnotations() map[string]string { return nil }
 
 // Newer reports whether resource version a is later than b. Versions that
 // cannot be ordered count as later unless they are equal.

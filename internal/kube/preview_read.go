@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/tidwall/gjson"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
@@ -143,13 +142,9 @@ func resourcesOf(crd *Object) (resources Catalog) {
 	return resources
 }
 
-// openWatch is [Client.Stream] for a cache. In a dry run it has the cache start
-// with a plain list, which includes the dry run's objects.
+// openWatch is [Client.Stream] for a cache. A kind that only a dry run has installed has no events.
 func (c *Client) openWatch(ctx context.Context, q Query, options metav1.ListOptions) (watch.Interface, error) {
-	switch {
-	case c.options.Preview != nil && options.SendInitialEvents != nil:
-		return nil, apierrors.NewBadRequest("a dry run starts with a list")
-	case c.draftKind(q.Resource):
+	if c.draftKind(q.Resource) {
 		return watch.NewProxyWatcher(make(chan watch.Event)), nil
 	}
 	return c.Stream(ctx, q, options)

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -54,6 +55,20 @@ func send(ctx context.Context, r *rest.Request) (string, *Error) {
 	}
 	body, _ := result.Raw()
 	return borrow(body), nil
+}
+
+// receive is send for large replies: it reuses a buffer.
+func receive(ctx context.Context, r *rest.Request, into *bytes.Buffer) *Error {
+	body, err := r.Stream(ctx)
+	if err == nil {
+		into.Reset()
+		_, err = into.ReadFrom(body)
+		_ = body.Close()
+	}
+	if err != nil {
+		return Explain(err)
+	}
+	return nil
 }
 
 // borrow reads bytes as a string without copying; they must not change while it is in use.
@@ -112,11 +127,12 @@ func (c *Client) list(ctx context.Context, q Query, accept string) (objects []*O
 	if c.draftKind(q.Resource) {
 		return c.previewAll(q, nil, nil), draftVersion, nil
 	}
+	var page bytes.Buffer
 	for next := ""; ; {
-		body, err := send(ctx, withParams(c.query(q), "limit", pageSize, "continue", next).SetHeader("Accept", accept))
-		if err != nil {
+		if err := receive(ctx, withParams(c.query(q), "limit", pageSize, "continue", next).SetHeader("Accept", accept), &page); err != nil {
 			return nil, "", err
 		}
+		body := borrow(page.Bytes())
 		gjson.Get(body, "items").ForEach(func(_, item gjson.Result) bool {
 			if item.IsObject() {
 				objects = append(objects, parse(item.Raw, q.Resource))
@@ -124,7 +140,7 @@ func (c *Client) list(ctx context.Context, q Query, accept string) (objects []*O
 			return true
 		})
 		metadata := gjson.Get(body, "metadata")
-		if next = metadata.Get("continue").Str; next == "" {
+		if next = strings.Clone(metadata.Get("continue").Str); next == "" {
 			return c.previewAll(q, objects, nil), strings.Clone(metadata.Get("resourceVersion").Str), nil
 		}
 	}

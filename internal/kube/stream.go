@@ -24,9 +24,6 @@ const maxEventSize = 64 << 20
 func (c *Client) Stream(ctx context.Context, q Query, options metav1.ListOptions) (watch.Interface, error) {
 	r := withParams(c.query(q), "watch", "true", "allowWatchBookmarks", strconv.FormatBool(options.AllowWatchBookmarks),
 		"resourceVersion", options.ResourceVersion, "resourceVersionMatch", string(options.ResourceVersionMatch))
-	if options.SendInitialEvents != nil {
-		r = r.Param("sendInitialEvents", strconv.FormatBool(*options.SendInitialEvents))
-	}
 	if options.TimeoutSeconds != nil {
 		r = r.Param("timeoutSeconds", strconv.FormatInt(*options.TimeoutSeconds, 10))
 	}

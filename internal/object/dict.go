@@ -51,11 +51,16 @@ func (d *Dict) open() {
 	if d.raw == "" {
 		return
 	}
-	d.entries = make([]entry, 0, 6)
+	// Gathering on the stack first makes one allocation, of the right size.
+	found := make([]entry, 0, indexFrom)
 	gjson.Parse(d.raw).ForEach(func(key, value gjson.Result) bool {
-		d.put(entry{key: key.Str, raw: value.Raw})
+		found = append(found, entry{key: key.Str, raw: value.Raw})
 		return true
 	})
+	d.entries = make([]entry, 0, len(found))
+	for _, e := range found {
+		d.put(e)
+	}
 	d.raw = ""
 }
 

@@ -21,10 +21,10 @@ const (
 
 func isCapped(d *appsv1.Deployment) bool { return *d.Spec.Replicas == capped }
 
-func (c *cluster) createDeployment(ctx context.Context, name string, replicas int32) error {
+func (c *cluster) createDeployment(ctx context.Context, name, role string, replicas int32) error {
 	app := map[string]string{"app": name}
 	_, err := c.AppsV1().Deployments(namespace).Create(ctx, &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: app},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"role": role}},
 		Spec: appsv1.DeploymentSpec{
 			Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: app},
 			Template: corev1.PodTemplateSpec{
@@ -40,10 +40,10 @@ func (c *cluster) drift(ctx context.Context, name string) (*appsv1.Deployment, e
 	return c.AppsV1().Deployments(namespace).Patch(ctx, name, types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, drifted), metav1.PatchOptions{})
 }
 
-// backlog selects all Deployments but the probe.
-var backlog = metav1.ListOptions{FieldSelector: "metadata.name!=" + probe}
+// The Deployments of the backlog are drifted when a controller starts; probes are drifted later.
+var backlog, probes = metav1.ListOptions{LabelSelector: "role=backlog"}, metav1.ListOptions{LabelSelector: "role=probe"}
 
-// driftAll leaves size drifted Deployments beside the probe, and watches them.
+// driftAll leaves a backlog of the given size, and watches it.
 func (c *cluster) driftAll(ctx context.Context, size int) (watch.Interface, error) {
 	deployments := c.AppsV1().Deployments(namespace)
 	list, err := deployments.List(ctx, backlog)
@@ -52,7 +52,7 @@ func (c *cluster) driftAll(ctx context.Context, size int) (watch.Interface, erro
 	}
 	err = inParallel(ctx, 0, size, func(ctx context.Context, i int) (err error) {
 		if i >= len(list.Items) {
-			err = c.createDeployment(ctx, fmt.Sprintf("web-%06d", i), drifted)
+			err = c.createDeployment(ctx, fmt.Sprintf("web-%06d", i), "backlog", drifted)
 		} else if isCapped(&list.Items[i]) {
 			_, err = c.drift(ctx, list.Items[i].Name)
 		}
@@ -64,7 +64,7 @@ func (c *cluster) driftAll(ctx context.Context, size int) (watch.Interface, erro
 	if list, err = deployments.List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
 		return nil, err
 	}
-	return deployments.Watch(ctx, metav1.ListOptions{FieldSelector: backlog.FieldSelector, ResourceVersion: list.ResourceVersion})
+	return deployments.Watch(ctx, metav1.ListOptions{LabelSelector: backlog.LabelSelector, ResourceVersion: list.ResourceVersion})
 }
 
 // countCapped asks the server how many Deployments of the backlog are corrected.
@@ -115,19 +115,24 @@ func (b *bench) patchOnce(ctx context.Context, c *cluster, who side, size int) (
 	})
 }
 
-// probe names the Deployment whose corrections are timed.
-const probe = "probe"
+// The probes take turns, since kite slows down on one object that keeps being changed back.
+const probeCount = 100
 
-// latency times corrections of one Deployment: when it is the only one, and while
-// the controller works through those that it found drifted at its start.
+func probeName(i int) string { return fmt.Sprintf("probe-%02d", i%probeCount) }
+
+// latency times one correction after another: with nothing else to do, and while
+// the controller works through a backlog.
 func (b *bench) latency(ctx context.Context) error {
 	return b.withCluster(ctx, func(c *cluster) error {
-		if err := c.createDeployment(ctx, probe, capped); err != nil {
+		err := inParallel(ctx, 0, probeCount, func(ctx context.Context, i int) error {
+			return c.createDeployment(ctx, probeName(i), "probe", capped)
+		})
+		if err != nil {
 			return err
 		}
-		err := b.compare("idle", both, func(who side) (sample, error) {
+		err = b.compare("idle", both, func(who side) (sample, error) {
 			return b.measure(ctx, c, who, "cap", func(ctx context.Context, _ *process) (sample, error) {
-				return c.timeCorrections(ctx, b.size(1000))
+				return c.timeCorrections(ctx, min(b.size(1000), 1000))
 			})
 		})
 		if err != nil {
@@ -162,22 +167,24 @@ func (b *bench) behindBacklog(ctx context.Context, c *cluster, who side) (sample
 	return s, err
 }
 
-// timeCorrections drifts the probe again and again, and times each from the request
+// timeCorrections drifts one probe after another, and times each from the request
 // to the watch event that shows its correction. One more, untimed, goes first.
 func (c *cluster) timeCorrections(ctx context.Context, count int) (sample, error) {
-	changes, err := c.AppsV1().Deployments(namespace).Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + probe})
+	changes, err := c.AppsV1().Deployments(namespace).Watch(ctx, probes)
 	if err != nil {
 		return nil, err
 	}
 	defer changes.Stop()
 	var times []float64
-	for range count + 1 {
+	for i := range count + 1 {
 		began := time.Now()
-		changed, err := c.drift(ctx, probe)
+		changed, err := c.drift(ctx, probeName(i))
 		if err != nil {
 			return nil, err
 		}
-		if err := until(ctx, changes, 1, func(d *appsv1.Deployment) bool { return d.Generation > changed.Generation && isCapped(d) }); err != nil {
+		if err := until(ctx, changes, 1, func(d *appsv1.Deployment) bool {
+			return d.Name == changed.Name && d.Generation > changed.Generation && isCapped(d)
+		}); err != nil {
 			return nil, err
 		}
 		times = append(times, time.Since(began).Seconds())

@@ -36,7 +36,7 @@ type process struct {
 const runLimit = 15 * time.Minute
 
 // measure starts a controller and calls drive, whose context ends if the controller
-// does. It adds the controller's CPU time, peak RSS and writes to drive's sample.
+// does. To drive's sample it adds the controller's CPU time and peak RSS, and all writes made meanwhile.
 // program names a script and the peer's job alike; vars are the script's.
 func (b *bench) measure(ctx context.Context, c *cluster, who side, program string, drive func(context.Context, *process) (sample, error), vars ...string) (sample, error) {
 	command := []string{b.peer, program}
