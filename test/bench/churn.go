@@ -58,7 +58,7 @@ func (b *bench) churnSites(ctx context.Context) error {
 // cycleSites creates Sites, waits for their status, and deletes them and, in the
 // garbage collector's place, their children.
 func (c *cluster) cycleSites(ctx context.Context, from, count int) error {
-	changes, err := c.watchSites(ctx)
+	changes, err := follow(ctx, c.sites(), "")
 	if err != nil {
 		return err
 	}

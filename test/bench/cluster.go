@@ -18,7 +18,9 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
+	watchtools "k8s.io/client-go/tools/watch"
 
 	"kite/internal/localcluster"
 )
@@ -111,6 +113,26 @@ func (c *cluster) settle(ctx context.Context) error {
 		before = now
 		time.Sleep(time.Second)
 	}
+}
+
+// A collection is a typed or a dynamic client of one resource.
+type collection[List any] interface {
+	List(context.Context, metav1.ListOptions) (List, error)
+	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
+}
+
+// follow delivers changes from now on. It resumes if the server, when busy, drops the watch.
+func follow[List metav1.ListInterface](ctx context.Context, objects collection[List], labels string) (watch.Interface, error) {
+	list, err := objects.List(ctx, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return nil, err
+	}
+	return watchtools.NewRetryWatcherWithContext(ctx, list.GetResourceVersion(), &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.LabelSelector = labels
+			return objects.Watch(ctx, options)
+		},
+	})
 }
 
 // until reads a watch until done has accepted count objects of different names.

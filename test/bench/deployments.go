@@ -40,8 +40,8 @@ func (c *cluster) drift(ctx context.Context, name string) (*appsv1.Deployment, e
 	return c.AppsV1().Deployments(namespace).Patch(ctx, name, types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, drifted), metav1.PatchOptions{})
 }
 
-// The Deployments of the backlog are drifted when a controller starts; probes are drifted later.
-var backlog, probes = metav1.ListOptions{LabelSelector: "role=backlog"}, metav1.ListOptions{LabelSelector: "role=probe"}
+// backlog selects the Deployments that are drifted when a controller starts.
+var backlog = metav1.ListOptions{LabelSelector: "role=backlog"}
 
 // driftAll leaves a backlog of the given size, and watches it.
 func (c *cluster) driftAll(ctx context.Context, size int) (watch.Interface, error) {
@@ -61,10 +61,7 @@ func (c *cluster) driftAll(ctx context.Context, size int) (watch.Interface, erro
 	if err != nil {
 		return nil, err
 	}
-	if list, err = deployments.List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
-		return nil, err
-	}
-	return deployments.Watch(ctx, metav1.ListOptions{LabelSelector: backlog.LabelSelector, ResourceVersion: list.ResourceVersion})
+	return follow(ctx, deployments, backlog.LabelSelector)
 }
 
 // countCapped asks the server how many Deployments of the backlog are corrected.
@@ -170,7 +167,7 @@ func (b *bench) behindBacklog(ctx context.Context, c *cluster, who side) (sample
 // timeCorrections drifts one probe after another, and times each from the request
 // to the watch event that shows its correction. One more, untimed, goes first.
 func (c *cluster) timeCorrections(ctx context.Context, count int) (sample, error) {
-	changes, err := c.AppsV1().Deployments(namespace).Watch(ctx, probes)
+	changes, err := follow(ctx, c.AppsV1().Deployments(namespace), "role=probe")
 	if err != nil {
 		return nil, err
 	}

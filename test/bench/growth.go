@@ -38,7 +38,7 @@ func (b *bench) ownSecret(ctx context.Context, c *cluster, unrelated int) (sampl
 	if err := c.createSites(ctx, 0, 1); err != nil {
 		return nil, err
 	}
-	changes, err := c.watchSites(ctx)
+	changes, err := follow(ctx, c.sites(), "")
 	if err != nil {
 		return nil, err
 	}

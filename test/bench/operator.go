@@ -24,7 +24,7 @@ func (b *bench) operator(ctx context.Context) error {
 }
 
 func (b *bench) operateOnce(ctx context.Context, c *cluster, who side, st stage) error {
-	changes, err := c.watchSites(ctx)
+	changes, err := follow(ctx, c.sites(), "")
 	if err != nil {
 		return err
 	}

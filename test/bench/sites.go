@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/yaml"
 )
@@ -61,15 +60,6 @@ func (c *cluster) createSites(ctx context.Context, from, to int) error {
 		}}, metav1.CreateOptions{})
 		return err
 	})
-}
-
-// watchSites delivers the changes from now on.
-func (c *cluster) watchSites(ctx context.Context) (watch.Interface, error) {
-	list, err := c.sites().List(ctx, metav1.ListOptions{Limit: 1})
-	if err != nil {
-		return nil, err
-	}
-	return c.sites().Watch(ctx, metav1.ListOptions{ResourceVersion: list.GetResourceVersion()})
 }
 
 // readiness returns the status of a Site's Ready condition, or "".
