@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
 // A finding is a figure of kite alone. Its target is met if value is at most limit.
 type finding struct {
@@ -15,10 +18,15 @@ func (r results) findings() []finding {
 		each := func(stage string) float64 {
 			return (of(stage, figure) - of("pods/one", figure)) / of(stage, "size") * factor
 		}
+		ratio := each(large) / each(small)
+		// At sizes so small that noise hides the cost, there is nothing to compare.
+		if each(small) <= 0 || each(large) <= 0 {
+			ratio = math.NaN()
+		}
 		return finding{
 			english.Sprintf("%s, from %.0f to %.0f", what, of(small, "size"), of(large, "size")),
-			english.Sprintf("%.3g to %.3g %s: %.2f times", each(small), each(large), unit, each(large)/each(small)),
-			"at most 1.3 times", each(large) / each(small), 1.3,
+			english.Sprintf("%.3g to %.3g %s: %.2f times", each(small), each(large), unit, ratio),
+			"at most 1.3 times", ratio, 1.3,
 		}
 	}
 	churn := func(what, figure, format string, limit float64) finding {
