@@ -67,7 +67,7 @@ func (r results) rows() (rows []row) {
 	for _, c := range comparisons {
 		title := english.Sprintf(c.title, r.median(c.stage+"/kite/"+c.count))
 		for _, t := range c.targets {
-			if len(r.samples(c.stage+"/kite/"+t.figure)) > 0 {
+			if len(r.samples(c.stage+"/peer/"+t.figure)) > 0 {
 				rows, title = append(rows, row{title, c.stage, t, r.ratio(c.stage, t.figure)}), ""
 			}
 		}
