@@ -99,6 +99,6 @@ func TestKillBetweenAnyTwoSteps(t *testing.T) {
 		}
 	}
 	m.proxy.SetHook(nil)
-	m.start()
+	m.start("--var=workers=8")
 	m.converge()
 }

@@ -21,7 +21,7 @@ func (p *Pass) expectEvent(res *kube.Resource, child *kube.Object) {
 	defer s.mu.Unlock()
 	for _, cache := range s.childKinds[res.GroupResource()].caches {
 		if _, shown := cache.Passed(child.ResourceVersion, child.Key); shown != child.UID && cache.Spans(child.Namespace) {
-			s.unseen[strings.Clone(child.UID)] = unseenChild{cache, child.Key.Clone(), p.entry.key, strings.Clone(child.ResourceVersion)}
+			s.unseen[strings.Clone(child.UID)] = unseenChild{cache, child.Clone(), p.entry.key, strings.Clone(child.ResourceVersion)}
 		}
 	}
 }
