@@ -97,6 +97,23 @@ func TestKartaLeavesOwnedAndUnselectedWorkloadsUnlabelled(t *testing.T) {
 	}
 }
 
+func TestKartaWaitsForItsLease(t *testing.T) {
+	t.Parallel()
+	env := testenv.New(t)
+	env.Apply(`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: karta-controller}, spec: {holderIdentity: another, leaseDurationSeconds: 3600}}`)
+	env.Apply(deployment("web"))
+	kite := startKarta(env, "apps/v1/Deployment,batch/v1/Job", "--leader-election")
+	testenv.Eventually(t, func() error {
+		return testenv.Equal("has read the Lease twice", len(kite.Requests().Resource("leases")) > 1, true)
+	})
+	if writes := kite.Requests().Writes(); len(writes) > 0 {
+		t.Errorf("a standby wrote:\n%s", writes)
+	}
+	env.Patch("lease", "karta-controller", `{spec: {holderIdentity: ""}}`)
+	env.WaitFor("deployment", "web", managedBy, "karta")
+	kite.Stop()
+}
+
 func TestKartaAnnouncesNothingThatWasNotWritten(t *testing.T) {
 	t.Parallel()
 	env := testenv.New(t)
