@@ -3,6 +3,7 @@ module kite
 go 1.26.0
 
 require (
+	github.com/DataDog/datadog-agent/pkg/template v0.86.3
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/creack/pty v1.1.24

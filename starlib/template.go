@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/template"
 	"text/template/parse"
 
+	template "github.com/DataDog/datadog-agent/pkg/template/text" // text/template without method calls, which keeps kite small
 	"github.com/tidwall/gjson"
 	"go.starlark.net/starlark"
 

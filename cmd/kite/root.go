@@ -16,18 +16,22 @@ import (
 func newRootCommand() *cobra.Command {
 	// With no command, kite is "kite run".
 	root := newRunCommand()
-	root.Use, root.Version = "kite", version
+	root.Use = "kite"
 	root.Short = "Run Kubernetes controllers written in Starlark"
 	root.Long = root.Short + ".\n\"kite FILE\" is short for \"kite run FILE\"."
 	root.Example = `  kite run --local controller.star    # try it on a throwaway cluster
   kite controller.star -n shop        # run it on the current cluster`
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetVersionTemplate("kite {{.Version}}\n")
 	root.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+	// cobra's own flag needs text/template for other words; see TestUnusedMethodsAreNotLinked.
+	wantsVersion := root.Flags().BoolP("version", "v", false, "print kite's version")
 	root.Args, root.ValidArgsFunction = scriptOrNothing, completeScriptsBesideCommands
 	run := root.RunE
 	root.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
+		switch {
+		case *wantsVersion:
+			return printVersion(cmd, nil)
+		case len(args) == 0:
 			return cmd.Help()
 		}
 		return run(cmd, args)

@@ -12,9 +12,11 @@ func newVersionCommand() *cobra.Command {
 		Short:   "Print kite's version",
 		Example: "  kite version",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), "kite", version)
-			return err
-		},
+		RunE:    printVersion,
 	}
+}
+
+func printVersion(cmd *cobra.Command, _ []string) error {
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), "kite", version)
+	return err
 }

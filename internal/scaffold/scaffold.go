@@ -9,8 +9,8 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/template"
 
+	template "github.com/DataDog/datadog-agent/pkg/template/text"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
@@ -21,7 +21,11 @@ import (
 var templates embed.FS
 
 // An Operator has the names that the files use.
-type Operator struct{ Name, Group, Kind, Plural string }
+type Operator struct {
+	Name, Group, Kind, Plural string
+	// KindYAML is the kind as a YAML string, which No and Null are only in quotes.
+	KindYAML string
+}
 
 // New derives the kind from a name: "web-site" and "web-site-operator" both control WebSite.
 func New(name, group string) (Operator, error) {
@@ -37,7 +41,9 @@ func New(name, group string) (Operator, error) {
 		o.Kind += strings.ToUpper(word[:1]) + word[1:]
 	}
 	o.Plural = plural(strings.ToLower(o.Kind))
-	return o, nil
+	quoted, err := yaml.Marshal(o.Kind)
+	o.KindYAML = strings.TrimSpace(string(quoted))
+	return o, err
 }
 
 func plural(noun string) string {
@@ -52,12 +58,6 @@ func plural(noun string) string {
 
 func endsIn(word string, endings ...string) bool {
 	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
-}
-
-// KindYAML is the kind as a YAML string, which No and Null are only in quotes.
-func (o Operator) KindYAML() (string, error) {
-	text, err := yaml.Marshal(o.Kind)
-	return strings.TrimSpace(string(text)), err
 }
 
 // Write creates the files in the current folder and returns their names. It
