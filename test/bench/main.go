@@ -12,6 +12,7 @@ import (
 	"maps"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -73,6 +74,14 @@ func (b *bench) run(ctx context.Context, names []string, root string) error {
 	}
 	// This shows a wrong folder now, and not after the first job.
 	if err := all.publish(root); err != nil {
+		return err
+	}
+	folder, err := os.MkdirTemp("", "kite-bench-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+	if err := errors.Join(install(&b.kite, filepath.Join(folder, "kite")), install(&b.peer, filepath.Join(folder, "peer"))); err != nil {
 		return err
 	}
 	for _, name := range names {

@@ -32,6 +32,16 @@ type process struct {
 	stderr bytes.Buffer
 }
 
+// install copies a program to path, as cp does, and points at the copy. Of a file that the linker
+// or one large write left in the page cache, a process maps several MiB that it never touches.
+func install(program *string, path string) error {
+	if output, err := exec.Command("cp", "--", *program, path).CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+	*program = path
+	return nil
+}
+
 // runLimit ends a run whose controller never does its job.
 const runLimit = 15 * time.Minute
 
