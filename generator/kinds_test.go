@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/discovery"
+
 	"kite/internal/kube"
 	"kite/internal/testenv"
 )
@@ -16,11 +19,18 @@ func TestBuiltInKindsMatchTheServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer client.Close()
+	server, err := discovery.NewDiscoveryClientForConfigOrDie(client.Config()).ServerVersion()
+	if err != nil {
+		t.Fatal(err)
+	}
+	old := version.MustParse(server.GitVersion).LessThan(version.MajorMinor(1, 37))
 	for _, ours := range builtInKinds() {
+		// An older CSINode has no status at all, so no script can lack the right to write it.
+		statusIsNewer := old && ours.Kind == "CSINode"
 		for _, name := range slices.Concat(ours.ShortNames, []string{ours.String(), ours.Plural, strings.ToLower(ours.Kind)}) {
 			got, _ := builtInKinds().Find(name)
 			want, err := client.Known(name)
-			if err != nil || got.String() != want.String() || got.Namespaced != want.Namespaced || got.HasStatus != want.HasStatus {
+			if err != nil || got.String() != want.String() || got.Namespaced != want.Namespaced || got.HasStatus != (want.HasStatus || statusIsNewer) {
 				t.Errorf("%s: the table has %#v, the server %#v (%v)", name, got, want, err)
 			}
 		}
