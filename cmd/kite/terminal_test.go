@@ -82,6 +82,8 @@ func TestReplOnATerminal(t *testing.T) {
 	term.press("pod = test.obj\t({'spec': {'nodeName': 'n' * 3}})\r", "\r\n"+prompt)
 	term.press("pod.sp\t.no\t\r", `"nnn"`, prompt)
 	term.press("def f():\r", "... ")
+	// The editor shows its prompt a moment before it takes Ctrl-C as a key; its echo comes after.
+	term.press("x", "x")
 	term.press(ctrlC, "^C", prompt)
 	term.press("print(6 * 7); time.sleep('1h')\r", "42\r\n")
 	term.press(ctrlC, "interrupt", prompt)
