@@ -97,6 +97,22 @@ func TestKartaLeavesOwnedAndUnselectedWorkloadsUnlabelled(t *testing.T) {
 	}
 }
 
+func TestKartaCanBePreviewed(t *testing.T) {
+	t.Parallel()
+	env := testenv.New(t)
+	env.Apply(deployment("web"))
+	kite := startKarta(env, "apps/v1/Deployment,batch/v1/Job", "--once", "--dry-run")
+	kite.WaitExit(0)
+	for _, want := range []string{"app.kubernetes.io/managed-by: karta", "karta/cpu-request: 250m"} {
+		if !strings.Contains(kite.Stdout(), want) {
+			t.Errorf("the preview lacks %q", want)
+		}
+	}
+	if web := env.Get("deployment", "web"); web.Has(managedBy) || web.Has(status) || len(messages(env, "PodTemplateLabeled")) > 0 {
+		t.Errorf("the preview changed the cluster: %v", web)
+	}
+}
+
 func TestKartaWaitsForItsLease(t *testing.T) {
 	t.Parallel()
 	env := testenv.New(t)

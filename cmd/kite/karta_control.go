@@ -24,10 +24,12 @@ app.kubernetes.io/managed-by=karta in its pod templates.
 
 Labelling a pod template restarts its pods. Narrow the scope with -n or --selector.`,
 		Example: `  kite karta control --watch-gvk=leaderworkerset.x-k8s.io/v1/LeaderWorkerSet
-  kite karta control --watch-gvk=batch/v1/Job,apps/v1/Deployment -n ml --selector team=vision`,
+  kite karta control --watch-gvk=batch/v1/Job,apps/v1/Deployment -n ml --selector team=vision
+  kite karta control --watch-gvk=apps/v1/Deployment --once --dry-run   # show what it would change`,
 		Args: cobra.NoArgs,
 	}
 	flags := addScriptFlags(cmd)
+	flags.trial.addTo(cmd)
 	var (
 		kinds                 []string
 		selector              string
