@@ -15,13 +15,13 @@ import (
 
 const idle = `k8s.control("limitranges", reconcile = lambda obj: None)` + "\n"
 
-func TestGuideCommand(t *testing.T) {
+func TestStarkiteTutorialCommand(t *testing.T) {
 	t.Parallel()
 	guides := filepath.Join(testenv.CompatDir(t), "guides")
-	guide, err := os.ReadFile(filepath.Join(guides, "starkite-controllers.txt"))
-	command := regexp.MustCompile(`(?ms)^kite kube gen-controller-artifacts(.*?)>`).FindSubmatch(guide)
+	tutorial, err := os.ReadFile(filepath.Join(guides, "starkite-controllers.txt"))
+	command := regexp.MustCompile(`(?ms)^kite kube gen-controller-artifacts(.*?)>`).FindSubmatch(tutorial)
 	if command == nil {
-		t.Fatal("the guide has no command:", err)
+		t.Fatal("Starkite's tutorial has no command:", err)
 	}
 	p := generate(t, guides, strings.Fields(strings.ReplaceAll(string(command[1]), `\`, ""))...)
 	p.WaitExit(0)

@@ -137,23 +137,23 @@ func exampleJobs(t *testing.T) map[string]job {
 	}
 }
 
-func guideJobs(t *testing.T, guides string) map[string]job {
+func starkiteJobs(t *testing.T, guides string) map[string]job {
 	const site = `{apiVersion: tutorial.starkite.io/v1, kind: StaticSite, metadata: {name: docs}, spec: {replicas: 1}}`
 	crd := writeFiles(t, map[string]string{"crd.star": `
 print(k8s.yaml(k8s.obj.crd("tutorial.starkite.io", "v1", "StaticSite", "staticsites", spec = {"replicas": "integer"})))`})
 	return map[string]job{
-		"guide-max-replicas": {dir: guides, args: []string{"--controller", "max-replicas-controller.star"}, do: func(t *testing.T, env *testenv.Env, _ pod) {
+		"starkite-max-replicas": {dir: guides, args: []string{"--controller", "max-replicas-controller.star"}, do: func(t *testing.T, env *testenv.Env, _ pod) {
 			env.Apply(deploymentWith(`enforce-max-replicas: "true"`))
 			env.WaitFor("deployment", "web", "spec.replicas", 3)
 			waitEvent(t, env, "DriftCorrected")
 		}},
-		"guide-pod-logger": {dir: guides, args: []string{"--controller", "pod-logger-controller.star"}, do: func(_ *testing.T, env *testenv.Env, kite pod) {
+		"starkite-pod-logger": {dir: guides, args: []string{"--controller", "pod-logger-controller.star"}, do: func(_ *testing.T, env *testenv.Env, kite pod) {
 			env.In("default").Apply(`{apiVersion: v1, kind: Pod, metadata: {name: ` + env.Namespace + `}, spec: {containers: [{name: c, image: c}]}}`)
 			kite.WaitOutput(env.Namespace + " | Status: Running")
 			env.In("default").Delete("pod", env.Namespace)
 			kite.WaitOutput("DELETED | Pod Name: " + env.Namespace)
 		}},
-		"guide-operator": {
+		"starkite-operator": {
 			dir: guides, args: []string{"--controller", "staticsite-operator.star", "--resource", filepath.Join(crd, "crd.star")}, parent: site,
 			do: func(t *testing.T, env *testenv.Env, kite pod) {
 				kind, name := operate(t, env, site)
@@ -194,7 +194,7 @@ func TestRightsAreEnoughAndNoMore(t *testing.T) {
 	}
 	jobs["karta"] = kartaJob
 	t.Run("guides", func(guides *testing.T) {
-		maps.Copy(jobs, guideJobs(t, filepath.Join(testenv.CompatDir(guides), "guides")))
+		maps.Copy(jobs, starkiteJobs(t, filepath.Join(testenv.CompatDir(guides), "guides")))
 	})
 	// The server needs time to learn of CRDs, so operators are installed first.
 	for _, operators := range []bool{true, false} {

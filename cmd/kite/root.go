@@ -23,7 +23,7 @@ func newRootCommand() *cobra.Command {
   kite controller.star -n shop        # run it on the current cluster`
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
-	// cobra's own flag needs text/template for other words; see TestUnusedMethodsAreNotLinked.
+	// Wording cobra's own flag would link text/template; see TestUnusedMethodsAreNotLinked.
 	wantsVersion := root.Flags().BoolP("version", "v", false, "print kite's version")
 	root.Args, root.ValidArgsFunction = scriptOrNothing, completeScriptsBesideCommands
 	run := root.RunE

@@ -77,7 +77,7 @@ func compareRecord(t *testing.T, w *Workload, record any) {
 	}
 }
 
-func TestGuideNumbers(t *testing.T) {
+func TestKartaTutorialNumbers(t *testing.T) {
 	for _, registry := range bothRegistries(t) {
 		for file, want := range map[string]string{
 			"leaderworkerset.yaml":  "4 2 map[cpu:200m memory:128Mi]",
