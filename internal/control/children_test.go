@@ -2,7 +2,9 @@ package control_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"kite/internal/testenv"
@@ -70,26 +72,55 @@ def reconcile(obj):
 
 k8s.control(KIND, reconcile = reconcile, poll = "1s", leader_election = True)`
 
+const (
+	openSchema = "{type: object, x-kubernetes-preserve-unknown-fields: true}"
+	noteSchema = "{type: object, properties: {note: {type: string}}}"
+)
+
+// newWorldWithStatus returns once the server publishes the Widget's schema, which is after it serves the kind.
+func newWorldWithStatus(t *testing.T, subresources, status string) world {
+	t.Parallel()
+	env := testenv.New(t)
+	group := env.Namespace + ".example.com"
+	w := world{env, testenv.CRD{Name: "widgets." + group, APIVersion: group + "/v1", Kind: "Widget"}}
+	env.Apply(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.%s},
+  spec: {group: %[1]s, scope: Namespaced, names: {plural: widgets, kind: Widget}, versions: [{name: v1, served: true, storage: true,
+    subresources: %s, schema: {openAPIV3Schema: {type: object, properties: {spec: %s, status: %s}}}}]}}`, group, subresources, openSchema, status))
+	t.Cleanup(func() { env.Delete("crd", w.crd.Name) })
+	testenv.Eventually(t, func() error {
+		_, _, err := env.TryKubectl("", "get", "--raw", "/openapi/v3/apis/"+w.crd.APIVersion)
+		return err
+	})
+	return w
+}
+
+func TestSchemaThatIsPublishedLateIsSoonUsed(t *testing.T) {
+	w := newWorldWithStatus(t, "{status: {}}", noteSchema)
+	w.put("a", "")
+	var asked atomic.Bool
+	kite := w.runBehind(func(x *testenv.Exchange) {
+		if strings.HasPrefix(x.HTTP.URL.Path, "/openapi/") && !asked.Swap(true) {
+			x.Fail(http.StatusNotFound)
+		} else {
+			x.Forward()
+		}
+	}, `k8s.control(KIND, reconcile = lambda obj: print("pass") or {"status": {"note": "hello", "undeclared": 1}}, poll = "1s")`)
+	kite.WaitCount("pass\n", 4)
+	expectRequests(t, kite.Requests().Writes(), 1)
+}
+
 func TestConvergedOperatorWritesNothing(t *testing.T) {
-	const open = "{type: object, x-kubernetes-preserve-unknown-fields: true}"
 	for name, c := range map[string]struct{ subresources, status, warning string }{
-		"full":             {"{status: {}}", open, ""},
-		"no subresource":   {"{}", open, "the CRD has no status subresource"},
-		"drops conditions": {"{status: {}}", "{type: object, properties: {note: {type: string}}}", "schema drops status.conditions"},
+		"full":             {"{status: {}}", openSchema, ""},
+		"no subresource":   {"{}", openSchema, "the CRD has no status subresource"},
+		"drops conditions": {"{status: {}}", noteSchema, "schema drops status.conditions"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			env := testenv.New(t)
-			group := env.Namespace + ".example.com"
-			w := world{env, testenv.CRD{Name: "widgets." + group, APIVersion: group + "/v1", Kind: "Widget"}}
-			env.Apply(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.%s},
-  spec: {group: %[1]s, scope: Namespaced, names: {plural: widgets, kind: Widget}, versions: [{name: v1, served: true, storage: true,
-    subresources: %s, schema: {openAPIV3Schema: {type: object, properties: {spec: %s, status: %s}}}}]}}`, group, c.subresources, open, c.status))
-			t.Cleanup(func() { env.Delete("crd", w.crd.Name) })
+			w := newWorldWithStatus(t, c.subresources, c.status)
 			w.put("a", "")
 			first := w.run(converging)
 			w.await("a", "status.note", "hello")
-			env.WaitFor("deployment", "a", "status.availableReplicas", 1)
+			w.WaitFor("deployment", "a", "status.availableReplicas", 1)
 			if c.warning == "" {
 				w.await("a", readyStatus, "True")
 			}

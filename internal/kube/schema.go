@@ -23,11 +23,26 @@ type schemas struct {
 type statusSchema struct {
 	mu      sync.Mutex
 	root    gjson.Result // of the whole object; absent if the server has none
-	fetched time.Time
+	expires time.Time
+	// retry is the wait after the last fetch if that failed.
+	retry time.Duration
 }
 
-// schemaLifetime bounds how long a change to a CRD can go unnoticed.
-const schemaLifetime = 10 * time.Second
+const (
+	// schemaLifetime bounds how long a change to a CRD can go unnoticed.
+	schemaLifetime = 10 * time.Second
+	// firstSchemaRetry is short, since a new CRD's schema is published just after its kind is served.
+	firstSchemaRetry = 100 * time.Millisecond
+)
+
+func (s *statusSchema) store(root gjson.Result) {
+	if s.root = root; root.Exists() {
+		s.retry, s.expires = 0, time.Now().Add(schemaLifetime)
+		return
+	}
+	s.retry = min(max(2*s.retry, firstSchemaRetry), schemaLifetime)
+	s.expires = time.Now().Add(s.retry)
+}
 
 // storesNothingNew reports whether the server would turn the status want into have.
 func (c *Client) storesNothingNew(ctx context.Context, res *Resource, have, want gjson.Result) bool {
@@ -53,8 +68,8 @@ func (c *Client) storesNothingNew(ctx context.Context, res *Resource, have, want
 		return s.root.Exists() && sameStatus(have, gjson.Parse(orEmpty(gjson.GetBytes(stored, "status").Raw)))
 	}
 	// An old schema is good enough to allow a write, but not to hold one back.
-	if time.Since(s.fetched) > schemaLifetime && (!s.root.Exists() || same()) {
-		s.root, s.fetched = c.fetchSchema(ctx, res), time.Now()
+	if time.Now().After(s.expires) && (!s.root.Exists() || same()) {
+		s.store(c.fetchSchema(ctx, res))
 	}
 	return same()
 }
