@@ -260,19 +260,26 @@ func (c *chaos) resume() {
 	}
 	if c.killed {
 		c.killed = false
+		// Those that piled up meanwhile would all hit the first list, and each doubles the pause before the next.
+		c.keepFaults(3)
 		c.start()
+	}
+}
+
+// keepFaults drops all but n of the faults that are still to be dealt.
+func (c *chaos) keepFaults(n int) {
+	for len(c.faults) > n {
+		select {
+		case <-c.faults:
+		default:
+		}
 	}
 }
 
 // heal ends all faults, and the wishes that cannot be met.
 func (c *chaos) heal() {
 	c.note("heal")
-	for len(c.faults) > 0 {
-		select {
-		case <-c.faults:
-		default:
-		}
-	}
+	c.keepFaults(0)
 	c.resume()
 	for _, name := range siteNames {
 		if s := c.sites[name]; s != nil && s.active() && slices.Contains(s.parts, takenPart) {
