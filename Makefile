@@ -24,7 +24,7 @@ demo: build
 	PATH="$(CURDIR)/bin:$$PATH" examples/demo.sh
 
 docs:
-	go test ./cmd/kite -run '^TestReference$$' -count=1 -update
+	go test ./cli -run '^TestReference$$' -count=1 -update
 
 # The first two steps are slow only once, and so are kept out of the tests' time limit.
 test:
@@ -46,7 +46,7 @@ SEEDS ?= 200
 FIRST_SEED ?= 1
 
 soak:
-	go test ./internal/control -run '^TestModel$$' -count=1 -timeout 60m -parallel 16 -seeds $(SEEDS) -first-seed $(FIRST_SEED) $(TESTFLAGS)
+	go test ./internal/engine/control -run '^TestModel$$' -count=1 -timeout 60m -parallel 16 -seeds $(SEEDS) -first-seed $(FIRST_SEED) $(TESTFLAGS)
 
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }

@@ -41,7 +41,7 @@ import (
 	"strings"
 	"testing"
 
-	"kite/internal/testenv"
+	"kite/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -17,7 +17,7 @@ func TestEveryGuaranteeNamesATestThatExists(t *testing.T) {
 		return string(text)
 	}
 	var sources strings.Builder
-	files, _ := filepath.Glob("../internal/control/*_test.go")
+	files, _ := filepath.Glob("../internal/engine/control/*_test.go")
 	for _, file := range files {
 		sources.WriteString(read(file))
 	}
@@ -31,7 +31,7 @@ func TestEveryGuaranteeNamesATestThatExists(t *testing.T) {
 		}
 		for _, name := range names {
 			if !strings.Contains(sources.String(), "\nfunc "+name+"(t *testing.T)") {
-				t.Errorf("internal/control has no %s", name)
+				t.Errorf("internal/engine/control has no %s", name)
 			}
 		}
 	}

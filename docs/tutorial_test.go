@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"kite/internal/testenv"
+	"kite/internal/testing/testenv"
 )
 
 // TestTutorial follows tutorial.md from top to bottom, on a cluster of its own:

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"kite/internal/testenv"
+	"kite/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"kite/internal/diff"
 	"kite/internal/kube"
-	"kite/internal/testenv"
+	"kite/internal/kube/diff"
+	"kite/internal/testing/testenv"
 )
 
 // scenes give an example something to do beyond its sample; NS is the test's namespace.

@@ -12,9 +12,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"kite/internal/control"
-	"kite/internal/input"
+	"kite/internal/base/input"
+	"kite/internal/engine/control"
 	"kite/internal/kube"
+	"kite/internal/kube/rawjson"
 	"kite/runtime"
 )
 
@@ -137,7 +138,7 @@ func findCRDs(ctx context.Context, program *runtime.Program, options Options) ([
 	for _, crd := range append(all, run.crds...) {
 		// kubectl get adds what only the server may write.
 		for _, field := range []string{"status", "metadata.resourceVersion", "metadata.uid", "metadata.creationTimestamp", "metadata.generation", "metadata.managedFields"} {
-			crd = kube.DeleteJSON(crd, field)
+			crd = rawjson.Delete(crd, field)
 		}
 		byName[gjson.Get(crd, "metadata.name").Str] = crd
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"kite/generator"
-	"kite/internal/testenv"
+	"kite/internal/testing/testenv"
 	"kite/k8smod"
 	"kite/kartamod"
 	"kite/runtime"

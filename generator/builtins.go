@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"kite/generator/internal/flow"
-	"kite/internal/k8sobj"
+	"kite/internal/analysis/flow"
+	"kite/internal/values/k8sobj"
 	"kite/runtime"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"kite/internal/input"
+	"kite/internal/base/input"
 	"kite/runtime"
 )
 

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"kite/internal/admission"
-	"kite/internal/kube"
+	"kite/internal/engine/admission"
+	"kite/internal/kube/rawjson"
 )
 
 // longLived is the validity of the certificates that nothing renews.
@@ -43,7 +43,7 @@ func (m *Manifests) addOwnCertificate() ([]byte, error) {
 // CA bundle. A long-lived CA signs, so that renewals leave the bundle as it is.
 func (m *Manifests) addManagedCertificate() map[string]string {
 	add := func(kind, name, spec string, args ...any) {
-		text := fmt.Sprintf(`{"apiVersion":"cert-manager.io/v1","kind":%q,"metadata":%s,"spec":%s}`, kind, kube.Encode(m.metaNamed(name)), fmt.Sprintf(spec, args...))
+		text := fmt.Sprintf(`{"apiVersion":"cert-manager.io/v1","kind":%q,"metadata":%s,"spec":%s}`, kind, rawjson.Encode(m.metaNamed(name)), fmt.Sprintf(spec, args...))
 		m.Base = append(m.Base, &runtime.Unknown{Raw: []byte(text), ContentType: runtime.ContentTypeJSON})
 	}
 	selfSigned, ca := m.Meta.Name+"-self-signed", m.Meta.Name+"-ca"

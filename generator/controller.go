@@ -6,15 +6,15 @@ import (
 
 	"go.starlark.net/syntax"
 
-	"kite/generator/internal/flow"
-	"kite/internal/control"
+	"kite/internal/analysis/flow"
+	"kite/internal/engine/control"
 	"kite/internal/kube"
 	"kite/k8smod"
 	"kite/runtime"
 )
 
 // A controller is a recorded call of k8s.control. This file mirrors the requests
-// that internal/control makes on a script's behalf.
+// that internal/engine/control makes on a script's behalf.
 type controller struct {
 	Controller
 	recorded

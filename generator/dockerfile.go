@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"kite/internal/kube"
+	"kite/internal/kube/rawjson"
 )
 
 const dockerfileHeader = "# Written by kite kube. Build it with this file's folder as the context.\n"
@@ -38,7 +38,7 @@ func WriteDockerfile(path string, a *Analysis, flags []string) error {
 		if strings.ContainsAny(source+file.Path, notInCopy) {
 			return fmt.Errorf("%s cannot copy %s; give it a name without any of %s", path, source, notInCopy)
 		}
-		text += "COPY " + kube.Encode([]string{source, MountPath + "/" + file.Path}) + "\n"
+		text += "COPY " + rawjson.Encode([]string{source, MountPath + "/" + file.Path}) + "\n"
 	}
-	return os.WriteFile(path, []byte(text+"CMD "+kube.Encode(runArgs(a, flags))+"\n"), 0o644)
+	return os.WriteFile(path, []byte(text+"CMD "+rawjson.Encode(runArgs(a, flags))+"\n"), 0o644)
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"kite/internal/testenv"
+	"kite/internal/testing/testenv"
 )
 
 // TestManual runs the terminal sessions of the page on deploying. kite's output must be as shown.

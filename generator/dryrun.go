@@ -14,7 +14,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"kite/generator/internal/flow"
+	"kite/internal/analysis/flow"
 	"kite/k8smod"
 	"kite/runtime"
 )

@@ -9,7 +9,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"kite/generator/internal/flow"
+	"kite/internal/analysis/flow"
 	"kite/internal/kube"
 	"kite/runtime"
 )

@@ -11,8 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"kite/generator"
-	"kite/internal/input"
-	"kite/internal/testenv"
+	"kite/internal/base/input"
+	"kite/internal/testing/testenv"
 )
 
 // generate runs kite kube gen-controller-artifacts in a folder, with no cluster to reach.

@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/discovery"
 
 	"kite/internal/kube"
-	"kite/internal/testenv"
+	"kite/internal/testing/testenv"
 )
 
 func TestBuiltInKindsMatchTheServer(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	k8sruntime "k8s.io/apimachinery/pkg/runtime"
 
-	"kite/internal/control"
-	"kite/internal/input"
-	"kite/internal/kube"
+	"kite/internal/base/input"
+	"kite/internal/engine/control"
+	"kite/internal/kube/rawjson"
 )
 
 // An Install says how to deploy a script.
@@ -145,9 +145,9 @@ func (m *Manifests) YAML() (stream string, notes []string, _ error) {
 
 // tidy puts apiVersion first, and drops what Go's types leave behind.
 func tidy(text string) string {
-	text = kube.DeleteJSON(text, "status")
+	text = rawjson.Delete(text, "status")
 	if gjson.Get(text, "spec").Raw == "{}" {
-		text = kube.DeleteJSON(text, "spec")
+		text = rawjson.Delete(text, "spec")
 	}
-	return `{"apiVersion":` + gjson.Get(text, "apiVersion").Raw + "," + kube.DeleteJSON(text, "apiVersion")[1:]
+	return `{"apiVersion":` + gjson.Get(text, "apiVersion").Raw + "," + rawjson.Delete(text, "apiVersion")[1:]
 }

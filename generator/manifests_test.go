@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"kite/internal/testenv"
+	"kite/internal/testing/testenv"
 )
 
 const idle = `k8s.control("limitranges", reconcile = lambda obj: None)` + "\n"

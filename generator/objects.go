@@ -8,10 +8,10 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"kite/generator/internal/flow"
-	"kite/internal/input"
+	"kite/internal/analysis/flow"
+	"kite/internal/base/input"
 	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/values/object"
 )
 
 // objects are some objects of one resource.

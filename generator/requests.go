@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"kite/generator/internal/flow"
+	"kite/internal/analysis/flow"
 	"kite/runtime"
 )
 

@@ -18,9 +18,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
-	"kite/internal/input"
-	"kite/internal/kube"
-	"kite/internal/testenv"
+	"kite/internal/base/input"
+	"kite/internal/kube/rawjson"
+	"kite/internal/testing/testenv"
 )
 
 // A job is a script with all that it is meant to do.
@@ -300,7 +300,7 @@ func isOwnerRule(rule testenv.Object) bool {
 func under(role, rule testenv.Object) func(testenv.Request) bool {
 	return func(r testenv.Request) bool {
 		return r.Group == rule.Str("apiGroups.0") && strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/") == rule.Str("resources.0") &&
-			strings.Contains(rule.Get("verbs").Raw, kube.Quote(r.Verb)) && slices.Contains([]string{"", r.Namespace}, role.Str("metadata.namespace"))
+			strings.Contains(rule.Get("verbs").Raw, rawjson.Quote(r.Verb)) && slices.Contains([]string{"", r.Namespace}, role.Str("metadata.namespace"))
 	}
 }
 

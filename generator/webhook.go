@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"kite/internal/admission"
+	"kite/internal/engine/admission"
 )
 
 // Webhooks say how the API server reaches a script's webhooks.

@@ -8,7 +8,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
-	"kite/internal/spell"
+	"kite/internal/base/spell"
 )
 
 // A WebhookRule says which requests the API server sends to a webhook.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"kite/internal/input"
-	"kite/internal/testenv"
+	"kite/internal/base/input"
+	"kite/internal/testing/testenv"
 )
 
 const policyScript = `

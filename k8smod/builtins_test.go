@@ -13,8 +13,8 @@ import (
 	"go.starlark.net/starlark"
 
 	"kite/internal/kube"
-	"kite/internal/scripttest"
-	"kite/internal/testenv"
+	"kite/internal/testing/scripttest"
+	"kite/internal/testing/testenv"
 	"kite/k8smod"
 	"kite/runtime"
 	"kite/starlib"

@@ -8,9 +8,9 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/control"
+	"kite/internal/engine/control"
 	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 

@@ -9,9 +9,9 @@ import (
 	"go.starlark.net/starlark"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kite/internal/input"
-	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/base/input"
+	"kite/internal/kube/rawjson"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 
@@ -73,5 +73,5 @@ func apiResources(r *request) (starlark.Value, error) {
 			entries = append(entries, entry{res.Plural, res.Kind, res.APIVersion(), res.Namespaced, append([]string{}, res.Verbs...)})
 		}
 	}
-	return object.FromJSON(kube.Encode(entries)), nil
+	return object.FromJSON(rawjson.Encode(entries)), nil
 }

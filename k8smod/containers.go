@@ -11,7 +11,8 @@ import (
 	"go.starlark.net/starlark"
 
 	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/kube/rawjson"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 
@@ -24,7 +25,7 @@ func (k *K8s) containerBuiltins() []*runtime.Builtin {
 			Params: kindAndName(runtime.String.Arg("container"), runtime.String.Arg("image")), Uses: edits,
 		}, func(r *request) (starlark.Value, error) {
 			return r.editContainer(func(container string) string {
-				return kube.SetJSON(container, "image", kube.Quote(r.String("image")))
+				return rawjson.Set(container, "image", rawjson.Quote(r.String("image")))
 			})
 		}),
 		k.remote(runtime.Builtin{
@@ -75,10 +76,10 @@ func (r *request) editContainer(edit func(container string) string) (starlark.Va
 		list := current.Get(path)
 		before := list.Array()[i]
 		after := edit(before.Raw)
-		if kube.SameJSON(before, gjson.Parse(after)) {
+		if rawjson.Same(before, gjson.Parse(after)) {
 			return "", nil
 		}
-		return kube.SetJSON("{}", path, kube.SetJSON(list.Raw, strconv.Itoa(i), after)), nil
+		return rawjson.Set("{}", path, rawjson.Set(list.Raw, strconv.Itoa(i), after)), nil
 	}))
 }
 
@@ -107,13 +108,13 @@ func setEnv(r *request) (starlark.Value, error) {
 		for _, item := range r.Items("env") {
 			name, entry := runtime.Display(item[0]), ""
 			if value, ok := item[1].(starlark.String); ok {
-				entry = kube.Encode(struct {
+				entry = rawjson.Encode(struct {
 					Name  string `json:"name"`
 					Value string `json:"value,omitempty"`
 				}{name, string(value)})
 			}
 			named := func(variable gjson.Result) bool { return variable.Get("name").Str == name }
-			container = kube.SetJSON(container, "env", withEntry(gjson.Get(container, "env"), named, entry))
+			container = rawjson.Set(container, "env", withEntry(gjson.Get(container, "env"), named, entry))
 		}
 		return container
 	})
@@ -137,9 +138,9 @@ func setResources(r *request) (starlark.Value, error) {
 	return r.editContainer(func(container string) string {
 		for path, amount := range amounts {
 			if amount == "null" {
-				container = kube.DeleteJSON(container, path)
+				container = rawjson.Delete(container, path)
 			} else {
-				container = kube.SetJSON(container, path, amount)
+				container = rawjson.Set(container, path, amount)
 			}
 		}
 		return container

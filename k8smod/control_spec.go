@@ -11,8 +11,9 @@ import (
 	"go.starlark.net/starlark"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"kite/internal/control"
+	"kite/internal/engine/control"
 	"kite/internal/kube"
+	"kite/internal/kube/rawjson"
 	"kite/runtime"
 )
 
@@ -64,7 +65,7 @@ func checkFieldPath(path string) error {
 }
 
 // fieldPath splits a path at its dots, except those in the key of a label or annotation.
-func fieldPath(path string) kube.Path {
+func fieldPath(path string) rawjson.Path {
 	if strings.HasPrefix(path, "metadata.labels.") || strings.HasPrefix(path, "metadata.annotations.") {
 		return strings.SplitN(path, ".", 3)
 	}

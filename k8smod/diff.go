@@ -10,9 +10,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kite/internal/diff"
 	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/kube/diff"
+	"kite/internal/kube/rawjson"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 
@@ -71,7 +72,7 @@ func (r *request) drift(text string) (starlark.Value, error) {
 		return nil, err
 	}
 	d.HasDrift, d.Live, d.Applied = d.Diff != "", json.RawMessage(cmp.Or(before, "null")), json.RawMessage(applied.JSON)
-	return object.DictFromJSON(kube.Encode(d)), nil
+	return object.DictFromJSON(rawjson.Encode(d)), nil
 }
 
 // rehearseApply returns the result of a forced apply, and the fields that needed the force.

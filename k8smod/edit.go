@@ -11,9 +11,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kite/internal/input"
+	"kite/internal/base/input"
 	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/kube/rawjson"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 
@@ -125,9 +126,9 @@ func (r *request) patch(t target, verb kube.Verb, body string) (*kube.Object, er
 	switch {
 	case t.uid == "":
 	case verb == kube.JSONPatch:
-		body = kube.SetJSON(body, "-1", `{"op":"replace","path":"/metadata/uid","value":`+kube.Quote(t.uid)+`}`)
+		body = rawjson.Set(body, "-1", `{"op":"replace","path":"/metadata/uid","value":`+rawjson.Quote(t.uid)+`}`)
 	default:
-		body = kube.SetJSON(body, "metadata.uid", kube.Quote(t.uid))
+		body = rawjson.Set(body, "metadata.uid", rawjson.Quote(t.uid))
 	}
 	reply, err := r.client.Write(r.ctx, kube.Write{Verb: verb, Resource: t.resource, Key: t.key, Body: body})
 	return reply, t.remadeIsAbsent(err)
@@ -153,7 +154,7 @@ func setMetadata(r *request, field string) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return wrap(r.patch(t, kube.MergePatch, kube.SetJSON("{}", "metadata."+field, text)))
+	return wrap(r.patch(t, kube.MergePatch, rawjson.Set("{}", "metadata."+field, text)))
 }
 
 func remove(r *request) (starlark.Value, error) {

@@ -15,7 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/kube/rawjson"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 
@@ -143,5 +144,5 @@ func listEvents(r *request) (starlark.Value, error) {
 	if limit := r.Int("limit"); limit > 0 {
 		summaries = summaries[:min(limit, len(summaries))]
 	}
-	return object.FromJSON(kube.Encode(summaries)), nil
+	return object.FromJSON(rawjson.Encode(summaries)), nil
 }

@@ -1,5 +1,5 @@
 // Package k8smod is the k8s module of scripts. Its builtins check arguments, call
-// the engines in internal/kube and internal/control, and wrap the results.
+// the engines in internal/kube and internal/engine/control, and wrap the results.
 package k8smod
 
 import (
@@ -8,11 +8,11 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"kite/internal/admission"
-	"kite/internal/control"
-	"kite/internal/k8sobj"
+	"kite/internal/engine/admission"
+	"kite/internal/engine/control"
+	"kite/internal/engine/telemetry"
 	"kite/internal/kube"
-	"kite/internal/telemetry"
+	"kite/internal/values/k8sobj"
 	"kite/runtime"
 )
 

@@ -3,7 +3,7 @@ package k8smod_test
 import (
 	"testing"
 
-	"kite/internal/testenv"
+	"kite/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -9,9 +9,10 @@ import (
 	"go.starlark.net/starlark"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"kite/internal/input"
+	"kite/internal/base/input"
 	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/kube/rawjson"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 
@@ -80,7 +81,7 @@ func manifestsOf(v starlark.Value) (texts []string, _ error) {
 		objects, err := input.Objects("manifest", string(text))
 		for _, obj := range objects {
 			// In saved output of kubectl get, these would tie the write to a past version.
-			texts = append(texts, kube.DeleteJSON(kube.DeleteJSON(obj.JSON, "metadata.uid"), "metadata.resourceVersion"))
+			texts = append(texts, rawjson.Delete(rawjson.Delete(obj.JSON, "metadata.uid"), "metadata.resourceVersion"))
 		}
 		return texts, err
 	}
@@ -139,7 +140,7 @@ func (r *request) writeManifest(w kube.Write, text string, owner *kube.Object) (
 	w.Resource, w.Key, w.Body = m.Resource, m.Key, m.JSON
 	if w.Verb == kube.Create {
 		// The output of kubectl get has one, and the server refuses it.
-		w.Body = kube.DeleteJSON(w.Body, "metadata.resourceVersion")
+		w.Body = rawjson.Delete(w.Body, "metadata.resourceVersion")
 	}
 	reply, err := r.client.Write(r.ctx, w)
 	if err == nil && !w.DryRun && r.client.Options().Preview == nil && m.Resource.Is("apiextensions.k8s.io", "customresourcedefinitions") {

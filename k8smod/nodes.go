@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kite/internal/kube"
+	"kite/internal/kube/rawjson"
 	"kite/runtime"
 )
 
@@ -49,7 +50,7 @@ func (k *K8s) nodeBuiltins() []*runtime.Builtin {
 
 func taint(r *request) (starlark.Value, error) {
 	effect := taintEffects[slices.IndexFunc(taintEffects, func(effect string) bool { return strings.EqualFold(effect, r.String("effect")) })]
-	return r.replaceTaints(kube.Encode(corev1.Taint{Key: r.String("key"), Value: r.String("value"), Effect: corev1.TaintEffect(effect)}))
+	return r.replaceTaints(rawjson.Encode(corev1.Taint{Key: r.String("key"), Value: r.String("value"), Effect: corev1.TaintEffect(effect)}))
 }
 
 // replaceTaints puts entry, which may be empty, in place of the taints that the call names.
@@ -68,7 +69,7 @@ func (r *request) replaceTaints(entry string) (starlark.Value, error) {
 	return wrap(r.client.Update(r.ctx, t.resource, node, "", func(current *kube.Object) (string, error) {
 		before := current.Get("spec.taints")
 		after := withEntry(before, named, entry)
-		if kube.SameJSON(before, gjson.Parse(after)) {
+		if rawjson.Same(before, gjson.Parse(after)) {
 			return "", nil
 		}
 		return `{"spec":{"taints":` + after + `}}`, nil

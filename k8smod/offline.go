@@ -5,10 +5,10 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/input"
-	"kite/internal/k8sobj"
+	"kite/internal/base/input"
 	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/values/k8sobj"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kite/internal/kube"
+	"kite/internal/kube/rawjson"
 	"kite/runtime"
 )
 
@@ -56,7 +57,7 @@ func evict(r *request) (starlark.Value, error) {
 	}
 	_, err = r.client.Write(r.ctx, kube.Write{
 		Verb: kube.Create, Resource: t.resource, Key: t.key, Subresource: "eviction", DryRun: r.Bool("dry_run"),
-		Body: `{"apiVersion":"policy/v1","kind":"Eviction","metadata":{"name":` + kube.Quote(t.key.Name) + `}}`,
+		Body: `{"apiVersion":"policy/v1","kind":"Eviction","metadata":{"name":` + rawjson.Quote(t.key.Name) + `}}`,
 	})
 	return starlark.True, err
 }

@@ -8,7 +8,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/control"
+	"kite/internal/engine/control"
 	"kite/internal/kube"
 	"kite/runtime"
 )

@@ -10,10 +10,10 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/admission"
-	"kite/internal/control"
+	"kite/internal/engine/admission"
+	"kite/internal/engine/control"
 	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 

@@ -6,10 +6,10 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/control"
-	"kite/internal/k8sobj"
-	"kite/internal/object"
-	"kite/internal/spell"
+	"kite/internal/base/spell"
+	"kite/internal/engine/control"
+	"kite/internal/values/k8sobj"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 

@@ -9,7 +9,8 @@ import (
 	"go.starlark.net/starlark"
 
 	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/kube/rawjson"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 
@@ -82,7 +83,7 @@ func rollout(r *request) (starlark.Value, error) {
 		return nil, fmt.Errorf(`%s is paused; use action="resume" first`, t.resource.Describe(t.key))
 	case action == "restart":
 		// With whole seconds, as kubectl writes them, a second restart could be lost.
-		now := kube.Quote(time.Now().UTC().Format(time.RFC3339Nano))
+		now := rawjson.Quote(time.Now().UTC().Format(time.RFC3339Nano))
 		return wrap(r.patch(t, kube.MergePatch, `{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":`+now+`}}}}}`))
 	case !isDeployment:
 		return nil, fmt.Errorf("only a Deployment can %s, not a %s", action, t.resource.Kind)

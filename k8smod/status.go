@@ -9,7 +9,8 @@ import (
 	"go.starlark.net/starlark"
 
 	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/kube/rawjson"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 
@@ -124,5 +125,5 @@ func setCondition(r *request) (starlark.Value, error) {
 	if r.pass != nil {
 		r.pass.NoteCondition(obj, condition.Type)
 	}
-	return wrap(r.client.SetStatus(r.ctx, res, obj, kube.StatusChange{Conditions: []string{kube.Encode(condition)}}))
+	return wrap(r.client.SetStatus(r.ctx, res, obj, kube.StatusChange{Conditions: []string{rawjson.Encode(condition)}}))
 }

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"kite/internal/k8sobj"
 	"kite/internal/kube"
+	"kite/internal/values/k8sobj"
 	"kite/runtime"
 )
 

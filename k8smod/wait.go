@@ -8,7 +8,8 @@ import (
 	"go.starlark.net/starlark"
 
 	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/kube/rawjson"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 
@@ -61,7 +62,7 @@ func waitFor(r *request) (starlark.Value, error) {
 	if w.last != nil {
 		resource = w.last.JSON
 	}
-	return object.DictFromJSON(fmt.Sprintf(`{"ready":%t,"resource":%s,"message":%s}`, w.met, resource, kube.Quote(w.message))), nil
+	return object.DictFromJSON(fmt.Sprintf(`{"ready":%t,"resource":%s,"message":%s}`, w.met, resource, rawjson.Quote(w.message))), nil
 }
 
 func (w *waiter) follow(ctx context.Context, client *kube.Client) error {

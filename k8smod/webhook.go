@@ -13,7 +13,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/admission"
+	"kite/internal/engine/admission"
 	"kite/runtime"
 )
 

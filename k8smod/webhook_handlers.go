@@ -10,9 +10,9 @@ import (
 	"github.com/tidwall/gjson"
 	"go.starlark.net/starlark"
 
-	"kite/internal/admission"
-	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/engine/admission"
+	"kite/internal/kube/rawjson"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 
@@ -120,7 +120,7 @@ func requestValue(r admission.Request, warnings *warningList) starlark.Value {
 		old = object.DictFromJSON(string(r.OldObject.Raw))
 	}
 	return object.NewRecord(requestClass.Name, starlark.StringDict{
-		"operation": starlark.String(r.Operation), "old_object": old, "user": object.DictFromJSON(kube.Encode(r.UserInfo)),
+		"operation": starlark.String(r.Operation), "old_object": old, "user": object.DictFromJSON(rawjson.Encode(r.UserInfo)),
 		"dry_run": starlark.Bool(r.IsDryRun()), "uid": starlark.String(r.UID), "name": starlark.String(r.Name),
 		"namespace": starlark.String(r.Namespace), "resource": starlark.String(r.Resource.Resource), "subresource": starlark.String(r.SubResource),
 		"warn": starlark.NewBuiltin("request.warn", warnings.add),

@@ -10,8 +10,8 @@ import (
 	"go.starlark.net/starlark"
 
 	"kite/internal/karta"
-	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/kube/rawjson"
+	"kite/internal/values/object"
 )
 
 // A draft is a dict that the script was given to edit: a template, or the whole
@@ -33,7 +33,7 @@ func placeOf(instance *karta.Instance) place { return place{instance.Component.N
 // working, since only its own edits are applied.
 func (w *workload) edit(at place, text string) starlark.Value {
 	for _, d := range slices.Backward(w.drafts) {
-		if d.place == at && (d.synced == text || kube.SameJSON(gjson.Parse(d.synced), gjson.Parse(text))) {
+		if d.place == at && (d.synced == text || rawjson.Same(gjson.Parse(d.synced), gjson.Parse(text))) {
 			return d.dict
 		}
 	}

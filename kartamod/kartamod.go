@@ -9,10 +9,10 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/control"
+	"kite/internal/engine/control"
 	"kite/internal/karta"
 	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 

@@ -5,11 +5,12 @@ import (
 	"path/filepath"
 	"testing"
 
-	"kite/internal/input"
+	"kite/internal/base/input"
 	"kite/internal/karta"
 	"kite/internal/kube"
-	"kite/internal/scripttest"
-	"kite/internal/testenv"
+	"kite/internal/kube/rawjson"
+	"kite/internal/testing/scripttest"
+	"kite/internal/testing/testenv"
 	"kite/k8smod"
 	"kite/kartamod"
 	"kite/runtime"
@@ -88,8 +89,8 @@ k8s.control(var_str("kind"), reconcile=reconcile)`, "--var", "kind="+crd.Name)
 		t.Fatal(err)
 	}
 	define := func(name string) {
-		named := kube.SetJSON(objects[0].JSON, "metadata.name", kube.Quote(name))
-		env.Apply(kube.SetJSON(named, "spec.structureDefinition.rootComponent.kind.group", kube.Quote(crd.Group)))
+		named := rawjson.Set(objects[0].JSON, "metadata.name", rawjson.Quote(name))
+		env.Apply(rawjson.Set(named, "spec.structureDefinition.rootComponent.kind.group", rawjson.Quote(crd.Group)))
 	}
 	countWith := func(expression string) {
 		env.Patch("kartas", env.Namespace, `[{op: add, path: /spec/structureDefinition/childComponents/0/scaleDefinition/replicasPath, value: "`+expression+`"}]`)

@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kite/internal/control"
+	"kite/internal/engine/control"
 	"kite/internal/karta"
 	"kite/internal/karta/live"
 	"kite/internal/kube"

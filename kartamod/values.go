@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kite/internal/karta"
-	"kite/internal/kube"
-	"kite/internal/object"
+	"kite/internal/kube/rawjson"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 
@@ -30,7 +30,7 @@ func (opaque) Hash() (uint32, error) {
 }
 
 // plain converts data that JSON can hold.
-func plain[T any](data T) starlark.Value { return object.FromJSON(kube.Encode(data)) }
+func plain[T any](data T) starlark.Value { return object.FromJSON(rawjson.Encode(data)) }
 
 func textOrNone(text string) starlark.Value {
 	if text == "" {

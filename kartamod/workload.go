@@ -8,10 +8,10 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/control"
+	"kite/internal/engine/control"
 	"kite/internal/karta"
 	"kite/internal/karta/live"
-	"kite/internal/object"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.starlark.net/starlark"
 
-	"kite/internal/telemetry"
+	"kite/internal/engine/telemetry"
 	"kite/runtime"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"kite/internal/scripttest"
+	"kite/internal/testing/scripttest"
 	"kite/metricsmod"
 	"kite/runtime"
 )

@@ -8,7 +8,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"kite/internal/spell"
+	"kite/internal/base/spell"
 )
 
 // bindings tell, without running anything, what the names of a program stand for.

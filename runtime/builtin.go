@@ -8,8 +8,8 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/object"
-	"kite/internal/spell"
+	"kite/internal/base/spell"
+	"kite/internal/values/object"
 )
 
 // A Builtin declares a function that scripts can call.

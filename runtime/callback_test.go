@@ -12,7 +12,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/scripttest"
+	"kite/internal/testing/scripttest"
 	"kite/runtime"
 )
 

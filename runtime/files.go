@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"kite/internal/input"
+	"kite/internal/base/input"
 )
 
 // Open opens a file or folder that the script named. A relative path starts at

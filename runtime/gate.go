@@ -8,7 +8,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/object"
+	"kite/internal/values/object"
 )
 
 // A gate keeps the main script and callbacks from racing. The main script holds

@@ -9,7 +9,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"kite/internal/object"
+	"kite/internal/values/object"
 )
 
 // CoreModules returns the modules that every script has.

@@ -4,7 +4,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"kite/internal/object"
+	"kite/internal/values/object"
 )
 
 // starlark-go never finds values of two types equal, and gives up ten levels

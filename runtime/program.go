@@ -12,8 +12,8 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"kite/internal/input"
-	"kite/internal/spell"
+	"kite/internal/base/input"
+	"kite/internal/base/spell"
 )
 
 // Dialect is the Starlark that kite speaks.

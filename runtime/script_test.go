@@ -11,7 +11,7 @@ import (
 	"go.starlark.net/starlark"
 	"golang.org/x/text/encoding/unicode"
 
-	"kite/internal/scripttest"
+	"kite/internal/testing/scripttest"
 	"kite/runtime"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/object"
+	"kite/internal/values/object"
 )
 
 // A sharedDict is the one mutable value that parallel handlers can share.

@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"kite/internal/input"
+	"kite/internal/base/input"
 )
 
 // Vars are the values that a user gives a script. Flags win over files, and

@@ -10,8 +10,8 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"kite/internal/object"
-	"kite/internal/spell"
+	"kite/internal/base/spell"
+	"kite/internal/values/object"
 )
 
 // A varType is one of the var_ builtins.

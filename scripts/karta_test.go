@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"kite/internal/karta"
-	"kite/internal/testenv"
+	"kite/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

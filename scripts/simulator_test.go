@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"kite/internal/testenv"
+	"kite/internal/testing/testenv"
 )
 
 func TestSimulatorFollowsTheAnnotation(t *testing.T) {

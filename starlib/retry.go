@@ -9,7 +9,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/object"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 

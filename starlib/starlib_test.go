@@ -20,7 +20,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/scripttest"
+	"kite/internal/testing/scripttest"
 	"kite/runtime"
 	"kite/starlib"
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 	"go.starlark.net/starlark"
 
-	"kite/internal/object"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 

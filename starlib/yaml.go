@@ -6,8 +6,8 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/input"
-	"kite/internal/object"
+	"kite/internal/base/input"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 

@@ -5,7 +5,7 @@ package testmod
 import (
 	"go.starlark.net/starlark"
 
-	"kite/internal/object"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 

@@ -3,12 +3,12 @@ package testmod_test
 import (
 	"testing"
 
-	"kite/internal/scripttest"
+	"kite/internal/testing/scripttest"
 	"kite/runtime"
 	"kite/testmod"
 )
 
-// Running test files is tested through the command, in cmd/kite.
+// Running test files is tested through the command, in cli.
 func TestModule(t *testing.T) {
 	// The global assert would hide the harness's own.
 	module := *testmod.Module()

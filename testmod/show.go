@@ -8,7 +8,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"go.starlark.net/starlark"
 
-	"kite/internal/object"
+	"kite/internal/values/object"
 )
 
 // longestInline is the length up to which two values are easier to compare than their diff.

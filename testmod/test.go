@@ -11,7 +11,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/object"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 

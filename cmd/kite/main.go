@@ -1,12 +1,9 @@
 // Command kite runs Kubernetes controllers that are written in Starlark.
 package main
 
-import "os"
+import "kite/cli"
 
 // version is set when the binary is linked.
 var version = "dev"
 
-func main() {
-	paceCollector()
-	os.Exit(execute(splitShebang(os.Args[1:])))
-}
+func main() { cli.Main(cli.Options{Version: version}) }

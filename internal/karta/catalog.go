@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"kite/internal/input"
+	"kite/internal/base/input"
 )
 
 var (

@@ -8,8 +8,8 @@ import (
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
-	"kite/internal/input"
-	"kite/internal/jsontree"
+	"kite/internal/base/input"
+	"kite/internal/base/jsontree"
 )
 
 func fixtures() jsontree.List {

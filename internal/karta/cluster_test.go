@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
-	"kite/internal/jsontree"
-	"kite/internal/testenv"
+	"kite/internal/base/jsontree"
+	"kite/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"kite/internal/input"
-	"kite/internal/jsontree"
-	"kite/internal/testenv"
+	"kite/internal/base/input"
+	"kite/internal/base/jsontree"
+	"kite/internal/testing/testenv"
 )
 
 func compatFiles(t *testing.T, pattern string) []string {

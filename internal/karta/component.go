@@ -9,7 +9,7 @@ import (
 	"github.com/itchyny/gojq"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 	"kite/internal/karta/jq"
 )
 

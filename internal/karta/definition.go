@@ -8,8 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kite/internal/input"
-	"kite/internal/jsontree"
+	"kite/internal/base/input"
+	"kite/internal/base/jsontree"
 	"kite/internal/karta/jq"
 )
 

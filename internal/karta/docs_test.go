@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"kite/internal/input"
+	"kite/internal/base/input"
 )
 
 func TestManual(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 )
 
 // Edit hands back a JSON value that the caller changed. Only the difference

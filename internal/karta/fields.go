@@ -6,9 +6,9 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
+	"kite/internal/base/spell"
 	"kite/internal/karta/jq"
-	"kite/internal/spell"
 )
 
 // reading collects the faults found while a definition is read.

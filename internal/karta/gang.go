@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 )
 
 // Gang is a set of pods that must be scheduled together. Pods of one namespace

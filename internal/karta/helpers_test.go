@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"kite/internal/input"
-	"kite/internal/jsontree"
+	"kite/internal/base/input"
+	"kite/internal/base/jsontree"
 )
 
 // must unwraps a result that only a broken test or engine fails to give.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 )
 
 // instanceSet gives each instance of a component its result of an expression.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 	"kite/internal/karta/jq"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 )
 
 // parse is Parse, but beside an *InvalidError it returns what it could read.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 	"kite/internal/karta/jq"
 )
 

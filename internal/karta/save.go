@@ -8,7 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 )
 
 // maxSaveAttempts bounds the patches of one Save while others keep writing.

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"pgregory.net/rapid"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 )
 
 // store holds one object and patches it with the API server's own library.

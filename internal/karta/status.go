@@ -8,7 +8,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 	"kite/internal/karta/jq"
 )
 

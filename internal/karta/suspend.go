@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 )
 
 // ErrNotSuspendable is wrapped by Suspend and Resume when the definition has no

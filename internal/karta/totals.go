@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelper "k8s.io/component-helpers/resource"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 	"kite/internal/karta/jq"
 )
 

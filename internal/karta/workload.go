@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 )
 
 // Workload is one object seen through its definition, with the edits made so

@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"kite/internal/kube/rawjson"
 )
 
 // Events is the resource that [Client.Record] writes.
@@ -37,7 +39,7 @@ func (c *Client) Record(ctx context.Context, about *Object, e Event) (*Object, e
 	}
 	key := Key{cmp.Or(e.Namespace, about.Namespace, metav1.NamespaceDefault), prefix + "." + strings.ToLower(rand.Text()[:16])}
 	now := metav1.Now()
-	body := Encode(corev1.Event{
+	body := rawjson.Encode(corev1.Event{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Event"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name},
 		InvolvedObject: corev1.ObjectReference{

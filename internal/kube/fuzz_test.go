@@ -9,6 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"pgregory.net/rapid"
+
+	"kite/internal/kube/rawjson"
 )
 
 // FuzzKind checks that whatever resolves has named the resource that it gives,
@@ -66,12 +68,12 @@ func TestReplacingPatchTurnsAnyMappingIntoAnother(t *testing.T) {
 		return tree
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		before, after := gjson.Parse(Encode(randomMapping(3).Draw(t, "before"))), gjson.Parse(Encode(randomMapping(3).Draw(t, "after")))
-		patched, err := jsonpatch.MergePatch([]byte(before.Raw), replacing(before, after))
-		if err != nil || !reflect.DeepEqual(exact(string(patched)), exact(after.Raw)) || !SameJSON(gjson.ParseBytes(patched), after) {
+		before, after := gjson.Parse(rawjson.Encode(randomMapping(3).Draw(t, "before"))), gjson.Parse(rawjson.Encode(randomMapping(3).Draw(t, "after")))
+		patched, err := jsonpatch.MergePatch([]byte(before.Raw), rawjson.Replacing(before, after))
+		if err != nil || !reflect.DeepEqual(exact(string(patched)), exact(after.Raw)) || !rawjson.Same(gjson.ParseBytes(patched), after) {
 			t.Fatalf("got %s, %v", patched, err)
 		}
-		paths := differences(before, after, nil, nil)
+		paths := rawjson.Differences(before, after)
 		if (len(paths) == 0) != (before.Raw == after.Raw) {
 			t.Fatalf("differences at %q", paths)
 		}

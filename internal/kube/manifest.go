@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+
+	"kite/internal/kube/rawjson"
 )
 
 // A Manifest is a desired object, with the resource and key that it belongs to.
@@ -45,7 +47,7 @@ func (c *Client) Manifest(ctx context.Context, text, namespace string) (Manifest
 		return Manifest{}, err
 	}
 	if !gjson.Get(text, "apiVersion").Exists() {
-		text = SetJSON(text, "apiVersion", Quote(res.APIVersion()))
+		text = rawjson.Set(text, "apiVersion", rawjson.Quote(res.APIVersion()))
 	}
 	metadata := gjson.Get(text, "metadata")
 	for _, field := range []string{"name", "namespace"} {
@@ -66,10 +68,10 @@ func (c *Client) Manifest(ctx context.Context, text, namespace string) (Manifest
 		return Manifest{}, fmt.Errorf("%s has no metadata.name", res.Kind)
 	}
 	if metadata.Get("managedFields").Exists() {
-		m.JSON = DeleteJSON(m.JSON, "metadata.managedFields")
+		m.JSON = rawjson.Delete(m.JSON, "metadata.managedFields")
 	}
 	if !res.Namespaced && metadata.Get("namespace").Exists() {
-		m.JSON = DeleteJSON(m.JSON, "metadata.namespace")
+		m.JSON = rawjson.Delete(m.JSON, "metadata.namespace")
 	}
 	if res.Is("", "secrets") {
 		if m.JSON, err = foldStringData(m.JSON); err != nil {
@@ -89,9 +91,9 @@ func foldStringData(secret string) (string, error) {
 		if value.Type != gjson.String {
 			return "", fmt.Errorf("stringData.%s must be a string", key)
 		}
-		data[key] = json.RawMessage(Quote(base64.StdEncoding.EncodeToString([]byte(value.Str))))
+		data[key] = json.RawMessage(rawjson.Quote(base64.StdEncoding.EncodeToString([]byte(value.Str))))
 	}
-	return SetJSON(DeleteJSON(secret, "stringData"), "data", Encode(data)), nil
+	return rawjson.Set(rawjson.Delete(secret, "stringData"), "data", rawjson.Encode(data)), nil
 }
 
 func rawMembers(mapping gjson.Result) map[string]json.RawMessage {
@@ -126,17 +128,17 @@ func WithController(refs gjson.Result, owner *Object, owned bool) string {
 		}
 	}
 	if owned {
-		list = append(list, json.RawMessage(Encode(metav1.OwnerReference{
+		list = append(list, json.RawMessage(rawjson.Encode(metav1.OwnerReference{
 			APIVersion: owner.Get("apiVersion").Str, Kind: owner.Get("kind").Str, Name: owner.Name, UID: types.UID(owner.UID),
 			Controller: ptr.To(true), BlockOwnerDeletion: ptr.To(true),
 		})))
 	}
-	return Encode(list)
+	return rawjson.Encode(list)
 }
 
 // OwnedBy returns the manifest with owner as its controller.
 func (m Manifest) OwnedBy(owner *Object) Manifest {
 	const path = "metadata.ownerReferences"
-	m.JSON = SetJSON(m.JSON, path, WithController(gjson.Get(m.JSON, path), owner, true))
+	m.JSON = rawjson.Set(m.JSON, path, WithController(gjson.Get(m.JSON, path), owner, true))
 	return m
 }

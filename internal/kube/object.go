@@ -2,6 +2,7 @@ package kube
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -10,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"kite/internal/kube/rawjson"
 )
 
 // ControllerLabel marks the children that a kite controller applied; its value
@@ -68,7 +71,7 @@ func parse(text string, res *Resource) *Object {
 	managed := gjson.Get(metadata.Raw, "managedFields")
 	var head string
 	if res != nil && !gjson.Get(text, "kind").Exists() {
-		head, text = `{"kind":`+Quote(res.Kind)+`,"apiVersion":`+Quote(res.APIVersion())+`,`, text[1:]
+		head, text = `{"kind":`+rawjson.Quote(res.Kind)+`,"apiVersion":`+rawjson.Quote(res.APIVersion())+`,`, text[1:]
 		metadata.Index--
 	}
 	from, to := len(text), len(text)
@@ -102,7 +105,7 @@ func parse(text string, res *Resource) *Object {
 		case "deletionTimestamp":
 			o.Deleting = value.Type == gjson.String
 		case "labels":
-			isChild = Member(value, ControllerLabel).Exists()
+			isChild = rawjson.Member(value, ControllerLabel).Exists()
 		}
 		return true
 	})
@@ -136,7 +139,7 @@ func labelApply(managed gjson.Result) (found gjson.Result) {
 			return true
 		}
 		set, at := entry.Get("fieldsV1"), entry.Get("time").Str
-		if at >= latest && Member(set.Get("f:metadata.f:labels"), "f:"+ControllerLabel).Exists() {
+		if at >= latest && rawjson.Member(set.Get("f:metadata.f:labels"), "f:"+ControllerLabel).Exists() {
 			found, latest = entry, at
 		}
 		return true
@@ -151,10 +154,10 @@ func (o *Object) Get(path string) gjson.Result { return gjson.Get(o.JSON, path) 
 func (o *Object) Meta(field string) gjson.Result { return gjson.Get(o.metadata, field) }
 
 // Label returns the value of a label, or "".
-func (o *Object) Label(key string) string { return Member(o.Meta("labels"), key).Str }
+func (o *Object) Label(key string) string { return rawjson.Member(o.Meta("labels"), key).Str }
 
 // Annotation returns the value of an annotation, or "".
-func (o *Object) Annotation(key string) string { return Member(o.Meta("annotations"), key).Str }
+func (o *Object) Annotation(key string) string { return rawjson.Member(o.Meta("annotations"), key).Str }
 
 // Finalizers returns metadata.finalizers.
 func (o *Object) Finalizers() []string {
@@ -175,12 +178,20 @@ func (o *Object) Matches(selector labels.Selector) bool {
 
 type labelSet gjson.Result
 
-func (l labelSet) Has(key string) bool   { return Member(gjson.Result(l), key).Exists() }
-func (l labelSet) Get(key string) string { return Member(gjson.Result(l), key).Str }
+func (l labelSet) Has(key string) bool   { return rawjson.Member(gjson.Result(l), key).Exists() }
+func (l labelSet) Get(key string) string { return rawjson.Member(gjson.Result(l), key).Str }
 
 func (l labelSet) Lookup(key string) (string, bool) {
-	value := Member(gjson.Result(l), key)
+	value := rawjson.Member(gjson.Result(l), key)
 	return value.Str, value.Exists()
+}
+
+// Changes lists the paths at which two versions of an object differ, leaving out
+// the server's counters.
+func Changes(before, after *Object) []rawjson.Path {
+	return slices.DeleteFunc(rawjson.Differences(gjson.Parse(before.JSON), gjson.Parse(after.JSON)), func(p rawjson.Path) bool {
+		return len(p) == 2 && p[0] == "metadata" && (p[1] == "resourceVersion" || p[1] == "generation")
+	})
 }
 
 // gone reports whether this reply to a write is the last the server says of the object.

@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+
+	"kite/internal/kube/rawjson"
 )
 
 // A Preview remembers what the writes of a dry run would have done, since the
@@ -167,7 +169,7 @@ func (c *Client) missedByServer(err error) string {
 				continue
 			}
 			for _, kind := range []string{d.resource.String(), d.resource.Plural, strings.ToLower(d.resource.Kind)} {
-				if strings.Contains(err.Error(), kind+" "+Quote(key.Name)+" not found") {
+				if strings.Contains(err.Error(), kind+" "+rawjson.Quote(key.Name)+" not found") {
 					return d.resource.Describe(key)
 				}
 			}

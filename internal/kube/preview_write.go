@@ -16,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"kite/internal/kube/rawjson"
 )
 
 // draftVersion is the resource version of an object that only a dry run has created.
@@ -35,7 +37,7 @@ func (c *Client) rehearse(ctx context.Context, w Write) (*Object, error) {
 	p := c.options.Preview
 	if w.Key.Name == "" {
 		w.Key.Name = gjson.Get(w.Body, "metadata.generateName").Str + strings.ToLower(rand.Text()[:5])
-		w.Body = SetJSON(w.Body, "metadata.name", Quote(w.Key.Name))
+		w.Body = rawjson.Set(w.Body, "metadata.name", rawjson.Quote(w.Key.Name))
 	}
 	d := c.draft(w.Resource, w.Key)
 	d.writing.Lock()
@@ -114,16 +116,16 @@ func (r *rehearsal) create(ctx context.Context) (_ *Object, err error) {
 	if r.result, err = r.tryAsNew(ctx, r.Write); err != nil {
 		return nil, err
 	}
-	text := SetJSON(r.result.JSON, "metadata.uid", Quote(string(uuid.NewUUID())))
-	r.result = r.result.with(SetJSON(text, "metadata.resourceVersion", Quote(draftVersion)))
+	text := rawjson.Set(r.result.JSON, "metadata.uid", rawjson.Quote(string(uuid.NewUUID())))
+	r.result = r.result.with(rawjson.Set(text, "metadata.resourceVersion", rawjson.Quote(draftVersion)))
 	return r.result, nil
 }
 
 // tryAsNew has the server make an object of the write's body. Where the server
 // lacks what the dry run has done before, the body has to stand for its answer.
 func (r *rehearsal) tryAsNew(ctx context.Context, w Write) (*Object, error) {
-	if w.Body = DeleteJSON(w.Body, "metadata.uid"); r.real != nil || w.Verb == Create {
-		w.Verb, w.Body = Create, DeleteJSON(w.Body, "metadata.resourceVersion")
+	if w.Body = rawjson.Delete(w.Body, "metadata.uid"); r.real != nil || w.Verb == Create {
+		w.Verb, w.Body = Create, rawjson.Delete(w.Body, "metadata.resourceVersion")
 	}
 	if r.client.draftKind(w.Resource) {
 		r.unchecked = "its CRD is not installed yet"
@@ -137,9 +139,9 @@ func (r *rehearsal) tryAsNew(ctx context.Context, w Write) (*Object, error) {
 		return nil, err
 	}
 	if w.Key.Namespace != "" {
-		w.Body = SetJSON(w.Body, "metadata.namespace", Quote(w.Key.Namespace))
+		w.Body = rawjson.Set(w.Body, "metadata.namespace", rawjson.Quote(w.Key.Namespace))
 	}
-	return Parse(SetJSON(w.Body, "metadata.generation", "1")), nil
+	return Parse(rawjson.Set(w.Body, "metadata.generation", "1")), nil
 }
 
 func (r *rehearsal) remove(ctx context.Context) (reply *Object, err error) {
@@ -151,7 +153,7 @@ func (r *rehearsal) remove(ctx context.Context) (reply *Object, err error) {
 	if len(r.result.Finalizers()) == 0 {
 		r.result = nil
 	} else if !r.result.Deleting {
-		since := cmp.Or(reply.Meta("deletionTimestamp").Raw, Encode(metav1.Now()))
+		since := cmp.Or(reply.Meta("deletionTimestamp").Raw, rawjson.Encode(metav1.Now()))
 		r.result = r.result.with(merged(r.result.JSON, `{"metadata":{"deletionGracePeriodSeconds":0,"deletionTimestamp":`+since+`}}`))
 	}
 	return reply, nil
@@ -164,7 +166,7 @@ func (r *rehearsal) scale(ctx context.Context) (reply *Object, err error) {
 			return nil, err
 		}
 	}
-	r.result = r.result.with(SetJSON(r.result.JSON, "spec.replicas", cmp.Or(reply.Get("spec.replicas").Raw, "0")))
+	r.result = r.result.with(rawjson.Set(r.result.JSON, "spec.replicas", cmp.Or(reply.Get("spec.replicas").Raw, "0")))
 	return reply, nil
 }
 
@@ -187,7 +189,7 @@ func (r *rehearsal) edit(ctx context.Context) (*Object, error) {
 	w, next := r.Write, r.result.with(text)
 	switch {
 	case !r.invented():
-		w.Verb, w.Body = MergePatch, mergeDiff(r.real.JSON, SetJSON(text, "metadata.resourceVersion", Quote(r.real.ResourceVersion)))
+		w.Verb, w.Body = MergePatch, mergeDiff(r.real.JSON, rawjson.Set(text, "metadata.resourceVersion", rawjson.Quote(r.real.ResourceVersion)))
 		next, err = r.client.transmit(ctx, &w)
 	case r.Subresource == "":
 		w.Verb, w.Body = Create, text
@@ -215,9 +217,9 @@ func (r *rehearsal) within(text string) *Object {
 
 func copyPath(to, from, path string) string {
 	if value := gjson.Get(from, path); value.Exists() {
-		return SetJSON(to, path, value.Raw)
+		return rawjson.Set(to, path, value.Raw)
 	}
-	return DeleteJSON(to, path)
+	return rawjson.Delete(to, path)
 }
 
 func (r *rehearsal) patchLocally() (string, error) {

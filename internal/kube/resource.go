@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"kite/internal/spell"
+	"kite/internal/base/spell"
 )
 
 // A Resource is one kind at one version, as the server offers it.

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"kite/internal/kube/rawjson"
 )
 
 // schemas keeps the published schemas of custom resources. A status field that
@@ -48,7 +50,7 @@ func (s *statusSchema) store(root gjson.Result) {
 func (c *Client) storesNothingNew(ctx context.Context, res *Resource, have, want gjson.Result) bool {
 	kind := schema.GroupVersionKind{Group: res.Group, Version: res.Version, Kind: res.Kind}
 	if !res.Custom() {
-		return SameJSON(asBuiltIn(kind, have), asBuiltIn(kind, want))
+		return rawjson.Same(asBuiltIn(kind, have), asBuiltIn(kind, want))
 	}
 	c.schemas.mu.Lock()
 	if c.schemas.known == nil {
@@ -91,7 +93,7 @@ func asBuiltIn(kind schema.GroupVersionKind, status gjson.Result) gjson.Result {
 	if err != nil {
 		return status
 	}
-	return gjson.Get(Encode(typed), "status")
+	return gjson.Get(rawjson.Encode(typed), "status")
 }
 
 var strictJSON = func() runtime.Decoder {
@@ -124,7 +126,7 @@ func prune(value, definition gjson.Result) json.RawMessage {
 		for _, item := range value.Array() {
 			items = append(items, prune(item, definition.Get("items")))
 		}
-		return json.RawMessage(Encode(items))
+		return json.RawMessage(rawjson.Encode(items))
 	case value.IsObject():
 		members := map[string]json.RawMessage{}
 		properties, others := definition.Get("properties").Map(), definition.Get("additionalProperties")
@@ -140,7 +142,7 @@ func prune(value, definition gjson.Result) json.RawMessage {
 				members[key] = prune(member, others)
 			}
 		}
-		return json.RawMessage(Encode(members))
+		return json.RawMessage(rawjson.Encode(members))
 	}
 	return json.RawMessage(value.Raw)
 }

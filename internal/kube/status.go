@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"kite/internal/kube/rawjson"
 )
 
 // A Condition is an entry of status.conditions, without its time.
@@ -53,9 +55,9 @@ func (s StatusChange) apply(obj *Object) gjson.Result {
 		for i, entry := range entries {
 			list[i] = json.RawMessage(entry.Raw)
 		}
-		status["conditions"] = json.RawMessage(Encode(list))
+		status["conditions"] = json.RawMessage(rawjson.Encode(list))
 	}
-	return gjson.Parse(Encode(status))
+	return gjson.Parse(rawjson.Encode(status))
 }
 
 func setCondition(entries []gjson.Result, text string) []gjson.Result {
@@ -67,9 +69,9 @@ func setCondition(entries []gjson.Result, text string) []gjson.Result {
 		i, entries = len(entries), append(entries, gjson.Result{})
 	}
 	if old := entries[i]; old.Get("status").Raw != gjson.Get(text, "status").Raw {
-		text = SetJSON(text, timeField, Quote(time.Now().UTC().Format(time.RFC3339)))
+		text = rawjson.Set(text, timeField, rawjson.Quote(time.Now().UTC().Format(time.RFC3339)))
 	} else if since := old.Get(timeField); since.Exists() {
-		text = SetJSON(text, timeField, since.Raw)
+		text = rawjson.Set(text, timeField, since.Raw)
 	}
 	entries[i] = gjson.Parse(text)
 	return entries
@@ -89,11 +91,11 @@ func (c *Client) SetStatus(ctx context.Context, res *Resource, obj *Object, chan
 		}
 		patch := map[string]json.RawMessage{}
 		for key, value := range want.Map() {
-			if old := Member(have, key); !SameJSON(old, value) {
-				patch[key] = replacing(old, value)
+			if old := rawjson.Member(have, key); !rawjson.Same(old, value) {
+				patch[key] = rawjson.Replacing(old, value)
 			}
 		}
-		return `{"status":` + Encode(patch) + `}`, nil
+		return `{"status":` + rawjson.Encode(patch) + `}`, nil
 	})
 }
 
@@ -101,5 +103,5 @@ func sameStatus(have, want gjson.Result) bool {
 	if !have.Exists() {
 		have = gjson.Parse("{}")
 	}
-	return SameJSON(have, want)
+	return rawjson.Same(have, want)
 }

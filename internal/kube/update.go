@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"kite/internal/kube/rawjson"
 )
 
 // maxConflicts is how often Update starts again before it gives up.
@@ -19,7 +21,7 @@ func (c *Client) Update(ctx context.Context, res *Resource, obj *Object, subreso
 		if patch == "" || err != nil {
 			return obj, err
 		}
-		patch = SetJSON(patch, "metadata.resourceVersion", Quote(obj.ResourceVersion))
+		patch = rawjson.Set(patch, "metadata.resourceVersion", rawjson.Quote(obj.ResourceVersion))
 		reply, err := c.Write(ctx, Write{Verb: MergePatch, Resource: res, Key: obj.Key, Subresource: subresource, Body: patch})
 		if !apierrors.IsConflict(err) || conflicts == maxConflicts {
 			return reply, err
@@ -42,5 +44,5 @@ func FinalizerPatch(obj *Object, name string, present bool) string {
 	default:
 		finalizers = slices.DeleteFunc(finalizers, func(other string) bool { return other == name })
 	}
-	return SetJSON("{}", "metadata.finalizers", Encode(finalizers))
+	return rawjson.Set("{}", "metadata.finalizers", rawjson.Encode(finalizers))
 }

@@ -8,6 +8,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"kite/internal/kube/rawjson"
 )
 
 // DefaultManager is the field manager that Starkite's scripts have always used.
@@ -43,8 +45,8 @@ type Write struct {
 
 // A Supervisor sees the writes that are made under a context.
 type Supervisor interface {
-	// Clear is asked before each write, and again before each attempt to send it. An error prevents it.
-	Clear(w *Write) error
+	// MayWrite is asked before each write, and again before each attempt to send it. An error prevents it.
+	MayWrite(w *Write) error
 	// Wrote is told of each write that took effect. before is the cached version
 	// it started from, or nil.
 	Wrote(w *Write, before, reply *Object)
@@ -74,7 +76,7 @@ func (c *Client) Write(ctx context.Context, w Write) (*Object, error) {
 	}
 	supervisor := SupervisorOf(ctx)
 	if supervisor != nil {
-		if err := supervisor.Clear(&w); err != nil {
+		if err := supervisor.MayWrite(&w); err != nil {
 			return nil, err
 		}
 	}
@@ -135,7 +137,7 @@ func (c *Client) transmit(ctx context.Context, w *Write) (*Object, error) {
 		r = r.Param("dryRun", metav1.DryRunAll)
 		if w.Verb == Delete {
 			// The server ignores the query of a deletion that has a body.
-			body = SetJSON(body, "dryRun", `["All"]`)
+			body = rawjson.Set(body, "dryRun", `["All"]`)
 		}
 	}
 	attempts, supervisor := 0, SupervisorOf(ctx)
@@ -143,7 +145,7 @@ func (c *Client) transmit(ctx context.Context, w *Write) (*Object, error) {
 		if attempts++; supervisor == nil {
 			return nil
 		}
-		return supervisor.Clear(w)
+		return supervisor.MayWrite(w)
 	}), r.Body([]byte(body)))
 	if err != nil {
 		err.retried = attempts > 1
@@ -176,6 +178,6 @@ func (c *Client) Delete(ctx context.Context, res *Resource, key Key, uid string,
 	if uid != "" {
 		options.Preconditions = metav1.NewUIDPreconditions(uid)
 	}
-	_, err := c.Write(ctx, Write{Verb: Delete, Resource: res, Key: key, Body: Encode(options)})
+	_, err := c.Write(ctx, Write{Verb: Delete, Resource: res, Key: key, Body: rawjson.Encode(options)})
 	return err
 }

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
-	"kite/internal/control"
+	"kite/internal/engine/control"
 )
 
 //go:embed templates

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"kite/internal/testenv"
+	"kite/internal/testing/testenv"
 )
 
 const (

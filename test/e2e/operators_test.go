@@ -24,7 +24,7 @@ import (
 	lwscontrollers "sigs.k8s.io/lws/pkg/controllers"
 	lwswebhooks "sigs.k8s.io/lws/pkg/webhooks"
 
-	"kite/internal/testenv"
+	"kite/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) {

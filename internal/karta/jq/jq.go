@@ -15,7 +15,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 )
 
 // The limits on an expression and on each run of it.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 )
 
 var sample, _ = jsontree.Decode(`{"n":3,"k":"x","s":"a,b","big":9007199254740993,"m":{"b":{"x":2},"a":{"x":1}},"l":[{"x":1},{"x":2},{}]}`)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"kite/internal/jsontree"
+	"kite/internal/base/jsontree"
 )
 
 // meter is the context of one run. gojq asks for Done before each instruction,

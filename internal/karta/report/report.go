@@ -21,7 +21,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"kite/internal/input"
+	"kite/internal/base/input"
 	"kite/internal/karta"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"kite/internal/input"
+	"kite/internal/base/input"
 	"kite/internal/karta"
 )
 

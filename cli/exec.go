@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+func newExecCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "exec CODE",
+		Aliases: []string{"eval"},
+		Short:   "Run Starlark code given on the command line",
+		Long:    "Run Starlark code as if it were a script in the current folder.",
+		Example: `  kite exec 'print(6 * 7)'
+  kite exec -n shop 'for pod in k8s.list("pods"): print(pod.metadata.name)'`,
+		Args:              exactlyOne("CODE"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	flags := addScriptFlags(cmd)
+	flags.trial.addTo(cmd)
+	var timeout time.Duration
+	addTimeoutFlag(cmd, &timeout, timeoutUsage)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		r := newRunner(cmd, flags)
+		defer r.close()
+		r.timeout = timeout
+		return r.run(untilSignal(cmd.Context()), textSource("exec", args[0]))
+	}
+	return cmd
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"kite/internal/karta"
+	"kite/internal/karta/live"
+	"kite/internal/karta/report"
+	"kite/internal/kube"
+)
+
+func newKartaCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "karta",
+		Short: "Inspect and manage workloads of any kind",
+		Long: `Inspect and manage workloads through Karta definitions, which say where each kind
+keeps its pod templates, replicas and status. Common kinds are built in.`,
+		Example: `  kite karta get -A
+  kite karta describe deployment/web
+  kite karta control --watch-gvk=batch/v1/Job`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(
+		newKartaControlCommand(), newKartaDefinitionsCommand(), newKartaDescribeCommand(),
+		newKartaGetCommand(), newKartaInstallCommand(), newKartaValidateCommand(),
+	)
+	return cmd
+}
+
+// kartaFlags are those of the karta commands that use a cluster without a script.
+type kartaFlags struct {
+	script       scriptFlags
+	experimental bool
+}
+
+func addKartaFlags(cmd *cobra.Command) *kartaFlags {
+	f := new(kartaFlags)
+	f.script.cluster.addTo(cmd)
+	cmd.Flags().Lookup("namespace").Usage = "the `NAMESPACE` (default that of the context)"
+	for _, unused := range []string{"health-address", "webhook-address", "webhook-cert-dir", "qps", "burst"} {
+		cobra.CheckErr(cmd.Flags().MarkHidden(unused))
+	}
+	return f
+}
+
+func addExperimentalFlag(cmd *cobra.Command, experimental *bool) {
+	cmd.Flags().BoolVar(experimental, "experimental", false, "also use the cluster's definitions that are marked experimental")
+}
+
+func addReportFlag(cmd *cobra.Command) func() report.Format {
+	format := &choice{string(report.Text), []string{string(report.Text), string(report.JSON), string(report.YAML)}}
+	cmd.Flags().VarP(format, "output", "o", "output format")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(format.allowed, cobra.ShellCompDirectiveNoFileComp)))
+	return func() report.Format { return report.Format(format.value) }
+}
+
+// withCluster calls use with a client that lasts as long as the call.
+func (f *kartaFlags) withCluster(cmd *cobra.Command, use func(*kube.Client) error) error {
+	r := newRunner(cmd, &f.script)
+	defer r.close()
+	options := r.clusterOptions()
+	if options.Prepare != nil {
+		if err := options.Prepare(cmd.Context(), &options.Client); err != nil {
+			return err
+		}
+	}
+	client, err := kube.Connect(cmd.Context(), options.Client)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	return use(client)
+}
+
+// withDefinitions is withCluster with the cluster's definitions. Since it serves
+// only for reading, a user who may not list them gets the built-in ones.
+func (f *kartaFlags) withDefinitions(cmd *cobra.Command, use func(*kube.Client, *karta.Registry) error) error {
+	return f.withCluster(cmd, func(client *kube.Client) error {
+		registry := &karta.Registry{Experimental: f.experimental}
+		if err := live.Load(cmd.Context(), client, registry); apierrors.IsForbidden(err) {
+			cmd.PrintErrf("Warning: using only the built-in definitions: %v\n", err)
+		} else if err != nil {
+			return err
+		}
+		return use(client, registry)
+	})
+}

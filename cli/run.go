@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+const timeoutUsage = "cut off a script that has started no controller after `SECONDS` (default no limit)"
+
+func newRunCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run FILE",
+		Short: "Run a script",
+		Long: `Run a script, or the main.star of a folder, until it and its controllers end.
+
+With no --allow flag a script can use the cluster, serve its health and webhook
+ports, and read the files under its own folder. SIGINT or SIGTERM lets running
+handlers finish; a second signal ends kite at once.
+
+Exit codes: 0 success, or a controller stopped by a signal; 1 script error;
+2 wrong usage or unreadable script; 4 bad variables; 130 or 143 any other script
+stopped by SIGINT or SIGTERM; n for exit(n).`,
+		Example: `  kite run controller.star
+  kite run controller.star -n shop --var max_replicas=5
+  kite run controller.star --once --dry-run   # show what it would change
+  kite run --local --watch controller.star    # on a throwaway cluster, reloading on edits`,
+		Args:              exactlyOne("FILE"),
+		ValidArgsFunction: completeScripts,
+	}
+	flags := addScriptFlags(cmd)
+	flags.trial.addTo(cmd)
+	var timeout time.Duration
+	addTimeoutFlag(cmd, &timeout, timeoutUsage)
+	watch := cmd.Flags().Bool("watch", false, "run the script again when its files change; a broken edit leaves the last good version running")
+	pprofPort := cmd.Flags().Uint16("pprof-port", 0, "serve Go's profiles on `PORT` of 127.0.0.1")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		r := newRunner(cmd, flags)
+		defer r.close()
+		r.timeout = timeout
+		if *pprofPort != 0 {
+			if err := serveProfiles(cmd.Context(), *pprofPort, r.log); err != nil {
+				return err
+			}
+		}
+		if *watch {
+			return r.watch(untilSignal(cmd.Context()), args[0], func(err error) { showError(cmd, err) })
+		}
+		return r.run(untilSignal(cmd.Context()), fileSource(args[0]))
+	}
+	return cmd
+}

@@ -1,0 +1,272 @@
+package flow
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.starlark.net/resolve"
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"kite/internal/values/object"
+	"kite/runtime"
+)
+
+// An Analysis follows values through one program.
+type Analysis struct {
+	program *runtime.Program
+	thread  *starlark.Thread
+	builtin func(*Call) Set
+
+	definitions map[string]definition // by position
+	files       map[*runtime.File]*frame
+	frames      map[frameKey]*frame
+	nodes       map[nodeKey]*Node
+	lifted      map[starlark.Value]Set
+	folded      map[string]Set
+	ids         map[Value]int
+
+	grew    bool
+	escaped map[Value]bool // those that Escape is busy with
+}
+
+// A definition is a def or lambda, and its file.
+type definition struct {
+	*resolve.Function
+	file *runtime.File
+}
+
+// New returns an analysis that asks builtin for the result of each call of one of
+// kite's builtins. Calls with constant arguments can be made on thread.
+func New(program *runtime.Program, thread *starlark.Thread, builtin func(*Call) Set) *Analysis {
+	a := &Analysis{
+		program: program, thread: thread, builtin: builtin,
+		definitions: map[string]definition{}, files: map[*runtime.File]*frame{}, frames: map[frameKey]*frame{},
+		nodes: map[nodeKey]*Node{}, lifted: map[starlark.Value]Set{}, folded: map[string]Set{}, ids: map[Value]int{},
+	}
+	for _, file := range program.Files {
+		module := file.Syntax.Module.(*resolve.Module)
+		a.files[file] = a.newFrame(file, nil, slices.Concat(module.Globals, module.Locals))
+		syntax.Walk(file.Syntax, func(n syntax.Node) bool {
+			if fn := functionOf(n); fn != nil {
+				a.definitions[fn.Pos.String()] = definition{fn, file}
+			}
+			return true
+		})
+	}
+	return a
+}
+
+func functionOf(n syntax.Node) *resolve.Function {
+	switch n := n.(type) {
+	case *syntax.DefStmt:
+		return n.Function.(*resolve.Function)
+	case *syntax.LambdaExpr:
+		return n.Function.(*resolve.Function)
+	}
+	return nil
+}
+
+const (
+	maxFrames = 50_000
+	maxPasses = 1000
+)
+
+// Settle repeats pass until it finds nothing new. Only the last pass sees every value.
+func (a *Analysis) Settle(pass func()) error {
+	for range maxPasses {
+		a.grew, a.escaped = false, map[Value]bool{}
+		pass()
+		if len(a.frames) >= maxFrames {
+			break
+		}
+		if !a.grew {
+			return nil
+		}
+	}
+	return errors.New("the script has too many chains of calls to analyse")
+}
+
+// grow returns the union, and notes whether that is more than old.
+func (a *Analysis) grow(old, more Set) Set {
+	all := Union(old, more)
+	a.grew = a.grew || len(all) > len(old)
+	return all
+}
+
+// A Site is a place in the script, reached by one chain of calls.
+type Site struct {
+	Pos   syntax.Position
+	frame *frame
+}
+
+// Root returns a place outside the script from which to make calls. Those made
+// from different roots are kept apart.
+func (a *Analysis) Root(pos syntax.Position) Site { return Site{pos, a.newFrame(nil, nil, nil)} }
+
+type nodeKey struct {
+	Site
+	role string
+}
+
+// Node returns the container that the site makes in a role.
+func (s Site) Node(role string, shape Shape) *Node {
+	key, nodes := nodeKey{s, role + strconv.Itoa(int(shape))}, s.frame.nodes
+	if nodes[key] == nil {
+		nodes[key] = newNode(shape)
+	}
+	return nodes[key]
+}
+
+func newNode(shape Shape) *Node {
+	return &Node{Shape: shape, fields: map[string]Set{}, certain: map[string]bool{}}
+}
+
+// Record returns a container that always has the fields.
+func (s Site) Record(role string, shape Shape, fields map[string]Set) *Node {
+	n := s.Node(role, shape)
+	for name, values := range fields {
+		s.frame.define(n, name, values)
+	}
+	return n
+}
+
+// List returns a list of the items.
+func (s Site) List(role string, items Set) Set {
+	n := s.Node(role, List)
+	n.rest = s.frame.grow(n.rest, items)
+	return Set{n}
+}
+
+func (s Site) tuple(role string, items ...Set) Set {
+	n := s.Node(role, Tuple)
+	for i, item := range items {
+		s.frame.define(n, strconv.Itoa(i), item)
+	}
+	return Set{n}
+}
+
+func (a *Analysis) define(n *Node, name string, values Set) {
+	n.fields[name], n.certain[name] = a.grow(n.fields[name], values), true
+}
+
+// store is n[keys] = values.
+func (a *Analysis) store(n *Node, keys, values Set) {
+	for _, key := range keys {
+		if names, _ := (Set{key}).Strings(); len(names) == 1 && n.Shape != List {
+			_, had := n.fields[names[0]]
+			a.grew = a.grew || !had
+			n.fields[names[0]] = a.grow(n.fields[names[0]], values)
+		} else {
+			n.keys, n.rest = a.grow(n.keys, Set{key}), a.grow(n.rest, values)
+		}
+	}
+}
+
+// set sets a flag of a node.
+func (a *Analysis) set(flag *bool) { *flag, a.grew = true, a.grew || !*flag }
+
+// Lift returns the set for a value of the running script, as it is now.
+func (a *Analysis) Lift(v starlark.Value) Set {
+	switch v := v.(type) {
+	case nil:
+		return nil
+	case starlark.String:
+		if strings.Contains(string(v), Hole) {
+			return Set{Text{string(v)}}
+		}
+		return Set{Const{v}}
+	case starlark.Float: // NaN would never equal itself
+		return Scalar
+	case starlark.Tuple:
+		n := newNode(Tuple)
+		for i, item := range v {
+			a.define(n, strconv.Itoa(i), a.Lift(item))
+		}
+		return Set{n}
+	case StandIn:
+		return nil
+	}
+	if !reflect.ValueOf(v).Comparable() {
+		return Anything
+	}
+	if a.lifted[v] == nil {
+		a.liftOnce(v)
+	}
+	return a.lifted[v]
+}
+
+// liftOnce registers a container before its content, which may lead back to it.
+func (a *Analysis) liftOnce(v starlark.Value) {
+	container := func(shape Shape) *Node {
+		n := newNode(shape)
+		a.lifted[v] = Set{n}
+		return n
+	}
+	switch typed := v.(type) {
+	case *starlark.Function:
+		a.liftFunction(typed)
+	case *starlark.Builtin:
+		a.lifted[v] = Set{Const{v}}
+		if receiver := typed.Receiver(); receiver != nil {
+			a.lifted[v] = a.Lift(receiver).Map(func(r Value) Set { return Set{method{r, typed.Name()}} })
+		}
+	case *starlark.List, *starlark.Set:
+		n := container(List)
+		for item := range starlark.Elements(v.(starlark.Iterable)) {
+			n.rest = Union(n.rest, a.Lift(item))
+		}
+	case starlark.IterableMapping:
+		a.liftEntries(container(Dict), typed)
+	case *object.Record:
+		n := container(Record)
+		for _, name := range typed.AttrNames() {
+			field, _ := typed.Attr(name)
+			a.define(n, name, a.Lift(field))
+		}
+	default:
+		a.lifted[v] = Set{Const{v}}
+		if convertible, ok := v.(object.Convertible); ok {
+			if entries, ok := convertible.JSONValue().(starlark.IterableMapping); ok {
+				n := container(Dict)
+				n.Open = true
+				a.liftEntries(n, entries)
+			}
+		}
+	}
+}
+
+func (a *Analysis) liftEntries(n *Node, entries starlark.IterableMapping) {
+	for _, entry := range entries.Items() {
+		if name, ok := entry[0].(starlark.String); ok {
+			a.define(n, string(name), a.Lift(entry[1]))
+		} else {
+			a.store(n, a.Lift(entry[0]), a.Lift(entry[1]))
+		}
+	}
+}
+
+func (a *Analysis) liftFunction(fn *starlark.Function) {
+	def := a.definitions[fn.Position().String()]
+	file := a.files[def.file]
+	c := &closure{definition: def, outer: a.newFrame(def.file, file, def.FreeVars), defaults: map[string]Set{}}
+	a.lifted[fn] = Set{c}
+	for i := range fn.NumParams() {
+		name, _ := fn.Param(i)
+		c.defaults[name] = a.Lift(fn.ParamDefault(i))
+	}
+	for i, free := range def.FreeVars {
+		_, value := fn.FreeVar(i)
+		c.outer.shared[free.First] = a.Lift(value)
+	}
+	if !file.seeded {
+		file.seeded = true
+		globals := fn.Globals()
+		for _, global := range def.file.Syntax.Module.(*resolve.Module).Globals {
+			file.assignVariable(global, a.Lift(globals[global.First.Name]))
+		}
+	}
+}

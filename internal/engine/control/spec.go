@@ -1,0 +1,162 @@
+package control
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"kite/internal/kube"
+	"kite/internal/kube/rawjson"
+)
+
+// A Spec describes one controller.
+type Spec struct {
+	// Name marks what the controller stores in the cluster; see [CheckName].
+	Name string
+	Selection
+	Handlers
+
+	Workers int
+	// Poll and Resync are off at zero.
+	Poll, Resync time.Duration
+	// Backoff is the delay after a first failure. It doubles with each further one.
+	Backoff time.Duration
+	// MaxRetries is negative for no limit.
+	MaxRetries int
+	Debounce   time.Duration
+
+	Generation GenerationFilter
+	// WatchFields are passed by the generation filter.
+	WatchFields []rawjson.Path
+	// Owned lists kinds whose changes run their owner.
+	Owned   []string
+	Related []Related
+
+	// Finalizer is "" for the default of the kind.
+	Finalizer         string
+	FinalizeOnRelease bool
+	// Adopt allows taking over an existing object that nobody controls.
+	Adopt        bool
+	FieldManager string
+
+	// Lease, if set, makes the controller act only while this process holds it.
+	Lease *Lease
+}
+
+// A Selection says which objects to watch.
+type Selection struct {
+	Kind string
+	// Namespaces is empty for all.
+	Namespaces     []string
+	Labels, Fields string
+}
+
+// Related is a second kind whose changes run objects of the first.
+type Related struct {
+	Selection
+	// Map returns the objects to run. A key with no namespace is in obj's.
+	Map func(ctx context.Context, obj *kube.Object) ([]kube.Key, error)
+}
+
+// A GenerationFilter says which updates that keep the generation are ignored.
+type GenerationFilter int
+
+// The filters.
+const (
+	FilterAllButPods GenerationFilter = iota
+	FilterAll
+	FilterNone
+)
+
+// An Event says why a handler runs.
+type Event string
+
+// The events.
+const (
+	Added    Event = "ADDED"
+	Modified Event = "MODIFIED"
+	Deleted  Event = "DELETED"
+)
+
+// A Handler acts on an object. old is set only for a handler of [Modified], and
+// only if [Handlers.NeedsOld]. The context carries the [Pass].
+type Handler func(ctx context.Context, event Event, old, obj *kube.Object) (Result, error)
+
+// Handlers are a controller's functions; any may be nil.
+type Handlers struct {
+	On       map[Event]Handler
+	NeedsOld bool
+	// Finalize is done once it returns no error and no delay.
+	Finalize  func(ctx context.Context, obj *kube.Object) (time.Duration, error)
+	Predicate func(ctx context.Context, event Event, obj *kube.Object) (bool, error)
+}
+
+// A Result is what a handler wants. The zero value asks for nothing.
+type Result struct {
+	// Children is the complete set. Nil leaves the children alone; empty prunes them.
+	Children []Child
+	// Status is a JSON mapping of top-level status keys, or "".
+	Status  string
+	Requeue time.Duration
+}
+
+// A Child is a desired object and its life cycle.
+type Child struct {
+	JSON   string
+	Update UpdatePolicy
+	// Held holds back the child's creation.
+	Held bool
+	// Keep lets it outlive pruning and its parent.
+	Keep bool
+}
+
+// An UpdatePolicy says what to do with a child that exists and differs.
+type UpdatePolicy string
+
+// The policies. The zero value is UpdateApply.
+const (
+	UpdateApply    UpdatePolicy = "apply"
+	UpdateNever    UpdatePolicy = "never"
+	UpdateRecreate UpdatePolicy = "recreate"
+)
+
+// Terminal marks a handler's error as one that no retry can mend.
+func Terminal(err error) error { return terminalError{err} }
+
+type terminalError struct{ error }
+
+func (e terminalError) Unwrap() error { return e.error }
+
+// maxName leaves room for the name in the key of an annotation.
+const maxName = 52
+
+var (
+	validName  = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`)
+	notInNames = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+// CheckName returns an error unless name can be a label's value and a Lease's name.
+func CheckName(name string) error {
+	if len(name) > maxName || !validName.MatchString(name) {
+		return fmt.Errorf("%q is not a controller name; use up to %d lower-case letters, digits and inner dashes, as in %q", name, maxName, NameFrom(name))
+	}
+	return nil
+}
+
+// NameFrom makes a controller name of any text. If that loses letters, a hash keeps it distinct.
+func NameFrom(text string) string {
+	name := strings.Trim(notInNames.ReplaceAllString(strings.ToLower(text), "-"), "-")
+	if name != "" && len(name) <= maxName && !strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
+		return name
+	}
+	sum := sha256.Sum256([]byte(text))
+	suffix := "-" + hex.EncodeToString(sum[:4])
+	if name == "" {
+		name = "kite"
+	}
+	return strings.TrimRight(name[:min(len(name), maxName-len(suffix))], "-") + suffix
+}
