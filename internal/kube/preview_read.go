@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
@@ -123,24 +122,6 @@ func (c *Client) draftKinds() Catalog {
 }
 
 func (c *Client) draftKind(res *Resource) bool { return slices.Contains(c.draftKinds(), res) }
-
-func resourcesOf(crd *Object) (resources Catalog) {
-	names := crd.Get("spec.names")
-	var shortNames []string
-	for _, name := range names.Get("shortNames").Array() {
-		shortNames = append(shortNames, name.Str)
-	}
-	for _, version := range crd.Get("spec.versions").Array() {
-		if version.Get("served").Type == gjson.True {
-			resources = append(resources, &Resource{
-				Group: crd.Get("spec.group").Str, Version: version.Get("name").Str,
-				Kind: names.Get("kind").Str, Plural: names.Get("plural").Str, Singular: names.Get("singular").Str, ShortNames: shortNames,
-				Namespaced: crd.Get("spec.scope").Str == "Namespaced", HasStatus: version.Get("subresources.status").Exists(),
-			})
-		}
-	}
-	return resources
-}
 
 // openWatch is [Client.Stream] for a cache. A kind that only a dry run has installed has no events.
 func (c *Client) openWatch(ctx context.Context, q Query, options metav1.ListOptions) (watch.Interface, error) {

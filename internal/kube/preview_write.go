@@ -69,7 +69,7 @@ func (c *Client) rehearse(ctx context.Context, w Write) (*Object, error) {
 		d.unseen, p.unseen = true, append(p.unseen, d)
 	}
 	if r.real == nil && r.result != nil && w.Resource.Is("apiextensions.k8s.io", "customresourcedefinitions") {
-		p.kinds[c.config.Host] = append(p.kinds[c.config.Host], resourcesOf(r.result)...)
+		p.kinds[c.config.Host] = append(p.kinds[c.config.Host], ResourcesOf(r.result)...)
 	}
 	return reply, nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -103,6 +104,27 @@ func ParseKind(text string) ([]KindName, error) {
 
 // A Catalog lists resources in order of preference.
 type Catalog []*Resource
+
+// ResourcesOf returns the resources that a CustomResourceDefinition makes the
+// server offer: one for each served version. Their Verbs are not set.
+func ResourcesOf(crd *Object) (resources Catalog) {
+	names := crd.Get("spec.names")
+	var shortNames []string
+	for _, name := range names.Get("shortNames").Array() {
+		shortNames = append(shortNames, name.Str)
+	}
+	for _, version := range crd.Get("spec.versions").Array() {
+		if version.Get("served").Type != gjson.True {
+			continue
+		}
+		resources = append(resources, &Resource{
+			Group: crd.Get("spec.group").Str, Version: version.Get("name").Str, Kind: names.Get("kind").Str,
+			Plural: names.Get("plural").Str, Singular: names.Get("singular").Str, ShortNames: shortNames,
+			Namespaced: crd.Get("spec.scope").Str == "Namespaced", HasStatus: version.Get("subresources.status").Exists(),
+		})
+	}
+	return resources
+}
 
 // Find returns the resource that a kind names, or an [*UnknownKindError].
 // A full name wins over another resource's short name.
