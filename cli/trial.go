@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"kite/internal/base/paint"
-	"kite/internal/kube"
 	"kite/internal/kube/diff"
+	"kite/internal/kube/preview"
 	"kite/k8smod"
 	"kite/runtime"
 )
@@ -20,7 +20,7 @@ import (
 // A trial is what --once and --dry-run add to the runs of a runner, one run at a time.
 type trial struct {
 	once, dryRun bool
-	preview      kube.Preview
+	preview      preview.Preview
 
 	mu      sync.Mutex
 	summary []string

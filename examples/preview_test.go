@@ -11,6 +11,7 @@ import (
 
 	"kite/internal/kube"
 	"kite/internal/kube/diff"
+	"kite/internal/kube/preview"
 	"kite/internal/testing/testenv"
 )
 
@@ -75,12 +76,12 @@ func read(t *testing.T, path string) string {
 }
 
 // snapshot returns every object of the cluster by UID, apart from those that the API server and testenv make.
-func snapshot(t *testing.T, env *testenv.Env) map[string]kube.Effect {
+func snapshot(t *testing.T, env *testenv.Env) map[string]preview.Effect {
 	client, err := kube.Connect(t.Context(), kube.Options{Kubeconfig: env.Kubeconfig})
 	if err != nil {
 		t.Fatal(err)
 	}
-	all := map[string]kube.Effect{}
+	all := map[string]preview.Effect{}
 	for _, res := range client.Catalog() {
 		if !slices.Contains(res.Verbs, "watch") || slices.Contains([]string{"leases", "ipaddresses", "apiservices", "flowschemas"}, res.Plural) {
 			continue
@@ -91,18 +92,18 @@ func snapshot(t *testing.T, env *testenv.Env) map[string]kube.Effect {
 		}
 		for _, obj := range objects {
 			if _, seen := all[obj.UID]; !seen && obj.Namespace != "kube-system" && obj.Namespace != "kite-test-admins" {
-				all[obj.UID] = kube.Effect{Resource: res, Key: obj.Key, After: obj}
+				all[obj.UID] = preview.Effect{Resource: res, Key: obj.Key, After: obj}
 			}
 		}
 	}
 	return all
 }
 
-func effects(before, after map[string]kube.Effect) []kube.Effect {
+func effects(before, after map[string]preview.Effect) []preview.Effect {
 	for uid, old := range before {
-		after[uid] = kube.Effect{Resource: old.Resource, Key: old.Key, Before: old.After, After: after[uid].After}
+		after[uid] = preview.Effect{Resource: old.Resource, Key: old.Key, Before: old.After, After: after[uid].After}
 	}
-	return slices.DeleteFunc(slices.Collect(maps.Values(after)), func(e kube.Effect) bool {
+	return slices.DeleteFunc(slices.Collect(maps.Values(after)), func(e preview.Effect) bool {
 		return e.Before != nil && e.After != nil && e.Before.ResourceVersion == e.After.ResourceVersion
 	})
 }

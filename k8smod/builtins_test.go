@@ -13,6 +13,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"kite/internal/kube"
+	"kite/internal/kube/preview"
 	"kite/internal/testing/scripttest"
 	"kite/internal/testing/testenv"
 	"kite/k8smod"
@@ -46,7 +47,7 @@ func builtinsConfig(dryRun bool) scripttest.Config {
 			user := env.NewIdentity()
 			client := kube.Options{Kubeconfig: user.Kubeconfig}
 			if dryRun {
-				client.Preview = new(kube.Preview)
+				client.Preview = new(preview.Preview)
 			}
 			k8s := k8smod.New(k8smod.Options{Client: client})
 			t.Cleanup(k8s.Close)

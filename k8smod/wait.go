@@ -46,7 +46,7 @@ func waitFor(r *request) (starlark.Value, error) {
 	if kube.IgnoreNotFound(err) != nil || err != nil && w.condition != "deleted" {
 		return nil, err
 	}
-	if over := w.judge(obj); !over && r.client.Drafted(t.resource, t.key) {
+	if over := w.judge(obj); !over && r.client.Previewed(t.resource, t.key) {
 		r.Host().Log().Info("dry run: not waiting", "object", t.resource.Describe(t.key), "condition", w.condition)
 		w.met, w.message = true, "assumed in a dry run"
 	} else if !over {

@@ -114,7 +114,7 @@ func (listThenWatch) IsWatchListSemanticsUnSupported() bool { return true }
 // listAll ignores the informer's options: it always reads the latest state, which
 // includes this process's writes, and does its own paging.
 func (c *Cache) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
-	objects, resourceVersion, err := c.client.list(ctx, c.query, "application/json")
+	objects, resourceVersion, err := c.client.backend.List(ctx, c.query, WholeObjects)
 	if err != nil {
 		c.report(err)
 		return nil, err
@@ -127,7 +127,7 @@ func (c *Cache) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Obje
 }
 
 func (c *Cache) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	stream, err := c.client.openWatch(ctx, c.query, options)
+	stream, err := c.client.backend.Watch(ctx, c.query, options)
 	c.report(err)
 	return stream, err
 }

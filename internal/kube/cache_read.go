@@ -19,7 +19,7 @@ func (c *Cache) Get(ctx context.Context, key Key) (*Object, error) {
 func (c *Cache) peek(key Key) *Object {
 	c.recent.mu.Lock()
 	defer c.recent.mu.Unlock()
-	return c.client.previewOne(c.query, key, c.peekLocked(key))
+	return c.client.backend.Amend(c.query, key, c.peekLocked(key))
 }
 
 func (c *Cache) peekLocked(key Key) *Object {
@@ -44,10 +44,7 @@ func (c *Cache) Passed(resourceVersion string, key Key) (passed bool, uid string
 
 // List returns the objects of a namespace, or all for "", in order of their keys.
 func (c *Cache) List(ctx context.Context, namespace string) ([]*Object, error) {
-	if namespace == "" {
-		return c.collect(ctx, c.informer.GetIndexer().List, func(*Object) bool { return true })
-	}
-	return c.collect(ctx, c.index(toolscache.NamespaceIndex, namespace), func(o *Object) bool { return o.Namespace == namespace })
+	return c.collect(ctx, Scope{Namespace: namespace})
 }
 
 const ownerIndex = "owner"
@@ -66,39 +63,48 @@ func owners(o *Object) []string {
 // Owned returns the objects that have owner as an owner's UID or as their
 // [ParentAnnotation], in order of their keys.
 func (c *Cache) Owned(ctx context.Context, owner string) ([]*Object, error) {
+	if owner == "" {
+		return nil, nil
+	}
 	c.indexOwners.Do(func() {
 		_ = c.informer.AddIndexers(toolscache.Indexers{ownerIndex: func(obj any) ([]string, error) { return owners(obj.(*Object)), nil }})
 	})
-	return c.collect(ctx, c.index(ownerIndex, owner), func(o *Object) bool { return slices.Contains(owners(o), owner) })
+	return c.collect(ctx, Scope{Owner: owner})
 }
 
-func (c *Cache) index(name, value string) func() []any {
-	return func() []any {
-		found, _ := c.informer.GetIndexer().ByIndex(name, value)
-		return found
+func (c *Cache) storedIn(scope Scope) (found []any) {
+	store := c.informer.GetIndexer()
+	switch {
+	case scope.Owner != "":
+		found, _ = store.ByIndex(ownerIndex, scope.Owner)
+	case scope.Namespace != "":
+		found, _ = store.ByIndex(toolscache.NamespaceIndex, scope.Namespace)
+	default:
+		found = store.List()
 	}
+	return found
 }
 
 // collect lays the writes that the informer has not seen over what it has stored.
-func (c *Cache) collect(ctx context.Context, stored func() []any, wanted func(*Object) bool) ([]*Object, error) {
+func (c *Cache) collect(ctx context.Context, scope Scope) ([]*Object, error) {
 	if err := c.settle(ctx, func(Key) bool { return true }); err != nil {
 		return nil, err
 	}
 	var objects []*Object
 	c.recent.mu.Lock()
 	c.sweepLocked()
-	for _, item := range stored() {
+	for _, item := range c.storedIn(scope) {
 		obj := item.(*Object)
 		if w, ok := c.recent.writes[obj.Key]; !ok || w.unsure {
 			objects = append(objects, obj)
 		}
 	}
 	for _, w := range c.recent.writes {
-		if w.object != nil && wanted(w.object) {
+		if w.object != nil && scope.Includes(w.object) {
 			objects = append(objects, w.object)
 		}
 	}
 	c.recent.mu.Unlock()
 	slices.SortFunc(objects, func(a, b *Object) int { return a.Compare(b.Key) })
-	return c.client.previewAll(c.query, objects, wanted), nil
+	return c.client.backend.AmendAll(c.query, scope, objects), nil
 }

@@ -117,7 +117,7 @@ func (c *Cache) settle(ctx context.Context, wanted func(Key) bool) error {
 	for key, doubted := range doubts {
 		q := c.query.Named(key.Name)
 		q.Namespace = key.Namespace
-		found, resourceVersion, err := c.client.list(ctx, q, "application/json")
+		found, resourceVersion, err := c.client.backend.List(ctx, q, WholeObjects)
 		if err != nil {
 			return err
 		}

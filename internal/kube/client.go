@@ -27,7 +27,7 @@ type Options struct {
 	QPS   float32
 	Burst int
 	// Preview, if set, turns every write into a server-side dry run, and collects the results.
-	Preview   *Preview
+	Preview   Preview
 	UserAgent string
 	Log       *slog.Logger
 }
@@ -42,6 +42,7 @@ type Client struct {
 	options   Options
 	config    *rest.Config
 	rest      *rest.RESTClient
+	backend   Backend
 	directory directory
 	schemas   schemas
 
@@ -90,7 +91,15 @@ func (c *Client) configure() (err error) {
 	if c.options.Context != "" {
 		c.Context = c.options.Context
 	}
+	return c.prepare()
+}
 
+// prepare makes all that sends requests, from c.config.
+func (c *Client) prepare() error {
+	c.backend = apiServer{c}
+	if c.options.Preview != nil {
+		c.backend = c.options.Preview.Wrap(c.config.Host, c.backend)
+	}
 	c.config.UserAgent, c.config.QPS = c.options.UserAgent, -1
 	c.config.WarningHandlerWithContext = &warnings{log: c.options.Log, seen: lru.New(256)}
 	rereadToken(c.config)

@@ -43,8 +43,8 @@ func (c *Client) Known(kind string) (*Resource, error) {
 	res, err := s.catalog.Find(kind)
 	if err == nil {
 		s.found.Store(strings.Clone(kind), res)
-	} else if drafted, unknown := c.draftKinds().Find(kind); unknown == nil {
-		return drafted, nil
+	} else if previewed, unknown := c.backend.PreviewedKinds().Find(kind); unknown == nil {
+		return previewed, nil
 	} else if unknown, ok := errors.AsType[*UnknownKindError](err); ok {
 		unknown.Failing = s.failingFor(kind)
 	}

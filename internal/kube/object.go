@@ -194,8 +194,8 @@ func Changes(before, after *Object) []rawjson.Path {
 	})
 }
 
-// gone reports whether this reply to a write is the last the server says of the object.
-func (o *Object) gone() bool {
+// Gone reports whether this reply to a write is the last the server says of the object.
+func (o *Object) Gone() bool {
 	grace := o.Meta("deletionGracePeriodSeconds")
 	return o.Deleting && grace.Exists() && grace.Int() == 0 && len(o.Finalizers()) == 0
 }

@@ -78,10 +78,11 @@ var errNoName = errors.New("the object's name is empty")
 
 // Get reads an object from the server.
 func (c *Client) Get(ctx context.Context, res *Resource, key Key) (*Object, error) {
-	if c.options.Preview != nil {
-		return c.previewGet(ctx, res, key)
-	}
-	return c.GetSubresource(ctx, res, key, "")
+	return c.backend.Get(ctx, res, key)
+}
+
+func (s apiServer) Get(ctx context.Context, res *Resource, key Key) (*Object, error) {
+	return s.client.GetSubresource(ctx, res, key, "")
 }
 
 // GetSubresource reads a subresource that is itself an object, such as scale.
@@ -111,25 +112,22 @@ func (c *Client) Open(ctx context.Context, params url.Values, path ...string) (i
 
 // List reads objects from the server, in order of namespace and name.
 func (c *Client) List(ctx context.Context, q Query) ([]*Object, error) {
-	objects, _, err := c.list(ctx, q, "application/json")
+	objects, _, err := c.backend.List(ctx, q, WholeObjects)
 	return objects, err
 }
 
 // ListMetadata is List for objects that hold nothing but their metadata.
 func (c *Client) ListMetadata(ctx context.Context, q Query) ([]*Object, error) {
-	objects, _, err := c.list(ctx, q, "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json")
+	objects, _, err := c.backend.List(ctx, q, MetadataOnly)
 	return objects, err
 }
 
-// list reads page by page, so that the full reply is never in memory.
-func (c *Client) list(ctx context.Context, q Query, accept string) (objects []*Object, resourceVersion string, _ error) {
+// List reads page by page, so that the full reply is never in memory.
+func (s apiServer) List(ctx context.Context, q Query, form Form) (objects []*Object, resourceVersion string, _ error) {
 	const pageSize = "500"
-	if c.draftKind(q.Resource) {
-		return c.previewAll(q, nil, nil), draftVersion, nil
-	}
 	var page bytes.Buffer
 	for next := ""; ; {
-		if err := receive(ctx, withParams(c.query(q), "limit", pageSize, "continue", next).SetHeader("Accept", accept), &page); err != nil {
+		if err := receive(ctx, withParams(s.client.query(q), "limit", pageSize, "continue", next).SetHeader("Accept", string(form)), &page); err != nil {
 			return nil, "", err
 		}
 		body := borrow(page.Bytes())
@@ -141,7 +139,7 @@ func (c *Client) list(ctx context.Context, q Query, accept string) (objects []*O
 		})
 		metadata := gjson.Get(body, "metadata")
 		if next = strings.Clone(metadata.Get("continue").Str); next == "" {
-			return c.previewAll(q, objects, nil), strings.Clone(metadata.Get("resourceVersion").Str), nil
+			return objects, strings.Clone(metadata.Get("resourceVersion").Str), nil
 		}
 	}
 }

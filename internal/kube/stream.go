@@ -19,10 +19,9 @@ import (
 // maxEventSize is well above the largest object that the server stores.
 const maxEventSize = 64 << 20
 
-// Stream opens one watch. Its events hold an [*Object], or a Status for an error.
-// It ends if it is silent for too long.
-func (c *Client) Stream(ctx context.Context, q Query, options metav1.ListOptions) (watch.Interface, error) {
-	r := withParams(c.query(q), "watch", "true", "allowWatchBookmarks", strconv.FormatBool(options.AllowWatchBookmarks),
+// Watch ends a watch that is silent for too long.
+func (s apiServer) Watch(ctx context.Context, q Query, options metav1.ListOptions) (watch.Interface, error) {
+	r := withParams(s.client.query(q), "watch", "true", "allowWatchBookmarks", strconv.FormatBool(options.AllowWatchBookmarks),
 		"resourceVersion", options.ResourceVersion, "resourceVersionMatch", string(options.ResourceVersionMatch))
 	if options.TimeoutSeconds != nil {
 		r = r.Param("timeoutSeconds", strconv.FormatInt(*options.TimeoutSeconds, 10))

@@ -81,25 +81,24 @@ func (c *Client) Write(ctx context.Context, w Write) (*Object, error) {
 		}
 	}
 	before := c.Peek(w.Resource, w.Key)
-	if c.options.Preview != nil && !w.DryRun {
-		reply, err := c.rehearse(ctx, w)
-		if supervisor != nil && err == nil {
-			supervisor.Wrote(&w, before, reply)
-		}
-		return reply, err
+	reply, err := c.backend.Write(ctx, &w)
+	if supervisor != nil && err == nil && !w.DryRun {
+		supervisor.Wrote(&w, before, reply)
 	}
-	reply, err := c.transmit(ctx, &w)
+	return reply, err
+}
+
+// Write sends the write, and tells the caches what became of it. It fills in a generated name.
+func (s apiServer) Write(ctx context.Context, w *Write) (*Object, error) {
+	reply, err := s.client.transmit(ctx, w)
 	if w.DryRun {
 		return reply, err
 	}
 	if reply != nil && w.Key.Name == "" {
 		w.Key.Name = reply.Name
 	}
-	for _, cache := range c.cachesOf(w.Resource, w.Key.Namespace) {
+	for _, cache := range s.client.cachesOf(w.Resource, w.Key.Namespace) {
 		w.inform(cache, reply, err)
-	}
-	if supervisor != nil && err == nil {
-		supervisor.Wrote(&w, before, reply)
 	}
 	return reply, err
 }
@@ -133,7 +132,7 @@ func (c *Client) transmit(ctx context.Context, w *Write) (*Object, error) {
 	if w.Verb == Apply {
 		r = r.Param("force", strconv.FormatBool(w.Force))
 	}
-	if w.DryRun || c.options.Preview != nil {
+	if w.DryRun {
 		r = r.Param("dryRun", metav1.DryRunAll)
 		if w.Verb == Delete {
 			// The server ignores the query of a deletion that has a body.
@@ -142,7 +141,8 @@ func (c *Client) transmit(ctx context.Context, w *Write) (*Object, error) {
 	}
 	attempts, supervisor := 0, SupervisorOf(ctx)
 	reply, err := send(beforeEachAttempt(ctx, func() error {
-		if attempts++; supervisor == nil {
+		attempts++
+		if supervisor == nil {
 			return nil
 		}
 		return supervisor.MayWrite(w)
@@ -166,7 +166,7 @@ func (w *Write) inform(cache *Cache, reply *Object, err error) {
 		if InDoubt(err) || apierrors.IsConflict(err) && cache.peek(w.Key) != nil {
 			cache.doubt(w.Key)
 		}
-	case w.Verb == Delete && !reply.Deleting, reply.gone():
+	case w.Verb == Delete && !reply.Deleting, reply.Gone():
 		cache.removed(w.Key)
 	default:
 		cache.wrote(w.Resource, w.Key, reply, w.Subresource == "" || w.Subresource == "status")

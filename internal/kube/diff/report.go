@@ -6,6 +6,7 @@ import (
 
 	"kite/internal/base/paint"
 	"kite/internal/kube"
+	"kite/internal/kube/preview"
 )
 
 // A Report words the effects of a dry run, and counts them.
@@ -15,7 +16,7 @@ type Report struct {
 }
 
 // Add returns the text for more effects. One that changes nothing has none.
-func (r *Report) Add(effects []kube.Effect) string {
+func (r *Report) Add(effects []preview.Effect) string {
 	var out strings.Builder
 	for _, effect := range effects {
 		if text := r.describe(effect); text != "" {
@@ -25,7 +26,7 @@ func (r *Report) Add(effects []kube.Effect) string {
 	return out.String()
 }
 
-func (r *Report) describe(e kube.Effect) string {
+func (r *Report) describe(e preview.Effect) string {
 	name := e.Resource.Describe(e.Key)
 	if e.After == nil {
 		r.deleted++
