@@ -65,7 +65,8 @@ func (s speller) typ(t types.Type) string {
 	case *types.Map:
 		return fmt.Sprintf("map[%s]%s", s.typ(t.Key()), s.typ(t.Elem()))
 	case *types.Chan:
-		return map[types.ChanDir]string{types.SendRecv: "chan ", types.SendOnly: "chan<- ", types.RecvOnly: "<-chan "}[t.Dir()] + s.typ(t.Elem())
+		arrows := map[types.ChanDir]string{types.SendRecv: "chan ", types.SendOnly: "chan<- ", types.RecvOnly: "<-chan "}
+		return arrows[t.Dir()] + s.typ(t.Elem())
 	case *types.Signature:
 		return s.signature(t)
 	case *types.Interface:
