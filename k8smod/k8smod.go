@@ -120,7 +120,9 @@ func (k *K8s) Manager(call *runtime.Call) *control.Manager {
 	k.managing.Lock()
 	defer k.managing.Unlock()
 	if k.manager == nil {
-		k.manager = control.NewManager(control.Options{Log: call.Host().Log(), Once: k.options.Once != nil, Metrics: k.options.Metrics})
+		k.manager = control.NewManager(control.Options{
+			Log: call.Host().Log(), Once: k.options.Once != nil, Metrics: k.options.Metrics, Stuck: call.Host().Stuck,
+		})
 	}
 	return k.manager
 }

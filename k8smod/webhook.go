@@ -71,7 +71,7 @@ func (k *K8s) webhook(c *runtime.Call) (starlark.Value, error) {
 	}
 	timeout := c.Duration("timeout")
 	handlers := admissionHandlers{validate: c.Callback(c.Callable("validate"), timeout), mutate: c.Callback(c.Callable("mutate"), timeout)}
-	route := admission.Route{Path: c.String("path"), Handler: handlers.review, Workers: c.Int("workers"), Timeout: timeout}
+	route := admission.Route{Path: c.String("path"), Handler: handlers.review, Workers: c.Int("workers"), Timeout: timeout, Stuck: c.Host().Stuck}
 	remove, err := k.webhooks.Add(cmp.Or(k.options.WebhookAddress, ":"+strconv.Itoa(c.Int("port"))), files, route, c.Host().Log())
 	if err != nil {
 		return nil, err

@@ -45,10 +45,7 @@ func (cb *Callback) Accepts(n int) bool { return Accepts(cb.fn, n) }
 // may be shared with the script, so it must not outlive use. Builtins see the
 // values of ctx. A script's error is an [*Error]; exit() also ends the run.
 func (cb *Callback) Call(ctx context.Context, args starlark.Tuple, use func(starlark.Value) error) error {
-	err := cb.host.gate.admit(func() error {
-		if err := context.Cause(ctx); err != nil {
-			return err
-		}
+	err := cb.host.gate.admit(ctx, cb, func() error {
 		ctx, cancel := context.WithTimeoutCause(ctx, cb.timeout, deadlineError{cb})
 		defer cancel()
 		return (&task{host: cb.host, ctx: ctx}).run(func(thread *starlark.Thread) error {

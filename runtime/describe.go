@@ -3,6 +3,8 @@ package runtime
 import (
 	"errors"
 	"strings"
+
+	"kite/internal/base/clip"
 )
 
 // Failures splits the error of a run into the script's and those of its deferred
@@ -26,10 +28,12 @@ func Failures(err error) []error {
 	return []error{err}
 }
 
-// Describe returns an error's message, followed by its backtrace if that adds to it.
+// Describe returns an error's message, cut short if it is very long, followed by
+// its backtrace if that adds to it.
 func Describe(err error) string {
+	message := clip.Text(err.Error())
 	if e, ok := errors.AsType[*Error](err); ok && len(e.Stack) > 1 {
-		return err.Error() + "\nBacktrace, outermost call first:\n  " + strings.ReplaceAll(e.Backtrace(), "\n", "\n  ")
+		return message + "\nBacktrace, outermost call first:\n  " + strings.ReplaceAll(e.Backtrace(), "\n", "\n  ")
 	}
-	return err.Error()
+	return message
 }

@@ -12,4 +12,8 @@
 // inside [Call.Block] or has ended. As long as at most one callback can run at a
 // time, globals stay writable; otherwise everything a callback can reach is
 // frozen first, and callbacks run in parallel.
+//
+// Frozen values do not let the main script run beside callbacks, as it can still
+// assign its variables. So it goes on only between calls, and a call never sees a
+// variable change. While it waits for a slow call, other calls start as usual.
 package runtime

@@ -22,14 +22,8 @@ type heapWatch struct {
 
 var heap heapWatch
 
-// ceiling returns the live heap at which a callback that starts now is
-// cancelled. It always leaves some room, so that handlers go on working beside
-// a cache that is itself above the limit.
-func (w *heapWatch) ceiling() uint64 {
-	w.started.Do(w.follow)
-	limit := w.limit.Load()
-	return max(limit, w.live.Load()+limit/8)
-}
+// room is what a script may add to a heap that caches have already filled.
+func (w *heapWatch) room() uint64 { return w.limit.Load() / 8 }
 
 // follow samples now and after each collection, which frees its sentinel.
 func (w *heapWatch) follow() {
@@ -50,15 +44,23 @@ func (w *heapWatch) sample() {
 	w.live.Store(samples[0].Value.Uint64())
 }
 
-// reclaim frees what a cancelled callback held, so that the next one does not
-// start from a raised ceiling.
-func (w *heapWatch) reclaim() {
+// collect brings live up to date.
+func (w *heapWatch) collect() {
 	goruntime.GC()
 	w.sample()
 }
 
-type heapError struct{ ceiling uint64 }
+type heapError struct {
+	ceiling uint64
+	// foreseen says that the call was ended before the step that would have passed the ceiling.
+	foreseen bool
+}
 
 func (e heapError) Error() string {
-	return fmt.Sprintf("cancelled because the heap grew past %d MiB during this call; if the script needs that much, raise GOMEMLIMIT", e.ceiling>>20)
+	grew := "grew"
+	if e.foreseen {
+		grew = "kept doubling, and was about to grow"
+	}
+	return fmt.Sprintf("cancelled because the heap %s past %d MiB during this call; if the script needs that much, raise GOMEMLIMIT",
+		grew, e.ceiling>>20)
 }

@@ -27,6 +27,10 @@ type Options struct {
 	Intercept func(*Call) (starlark.Value, error)
 	// OnOpen, if set, is told the absolute path of each file that the script opens.
 	OnOpen func(path string)
+	// Stuck, if set, adds the caller's own reasons to [Host.Stuck].
+	Stuck func() error
+	// OnServiceError, if set, is told that a service's error is ending the run.
+	OnServiceError func(error)
 }
 
 // A Host runs one program once.
@@ -34,6 +38,7 @@ type Host struct {
 	program *Program
 	options Options
 	gate    gate
+	hoard   hoard
 
 	printing sync.Mutex
 	loaded   map[*File]starlark.StringDict
@@ -151,8 +156,13 @@ func (h *Host) Go(service func(context.Context) error) <-chan struct{} {
 	done := make(chan struct{})
 	h.services.Go(func() {
 		defer close(done)
-		if err := service(h.stopping); err != nil {
-			h.fail(err)
+		err := service(h.stopping)
+		if err == nil {
+			return
+		}
+		h.fail(err)
+		if h.options.OnServiceError != nil {
+			h.options.OnServiceError(err)
 		}
 	})
 	return done
@@ -160,6 +170,16 @@ func (h *Host) Go(service func(context.Context) error) <-chan struct{} {
 
 // Serving reports whether the script has started a service.
 func (h *Host) Serving() bool { return h.serving.Load() }
+
+// Stuck returns why the run cannot do its work until the process is restarted, or nil:
+// a callback is far past its deadline, or the script's globals have filled the heap.
+func (h *Host) Stuck() error {
+	reasons := []error{h.gate.overdue(), h.hoard.problem()}
+	if h.options.Stuck != nil {
+		reasons = append(reasons, h.options.Stuck())
+	}
+	return errors.Join(reasons...)
+}
 
 // Stop tells the services to stop, as the end of the run's context does.
 func (h *Host) Stop() { h.stop(errors.New("stopped")) }

@@ -3,7 +3,6 @@ package runtime
 import (
 	"context"
 	"fmt"
-	"math"
 	"runtime/debug"
 
 	"go.starlark.net/starlark"
@@ -26,9 +25,9 @@ type task struct {
 	ctx  context.Context
 	main bool
 
-	thread      starlark.Thread
-	heapCeiling uint64
-	exceeded    error // the limit that ended the task
+	thread   starlark.Thread
+	meter    heapMeter // not used by the main script
+	exceeded error     // the limit that ended the task
 }
 
 func taskOf(thread *starlark.Thread) *task { return thread.Local(taskKey).(*task) }
@@ -38,12 +37,11 @@ func printLine(thread *starlark.Thread, line string) { taskOf(thread).host.Print
 // run gives body a thread that is cancelled with the task's context, or at a
 // limit. A panic in a builtin becomes an error.
 func (t *task) run(body func(*starlark.Thread) error) (err error) {
-	t.heapCeiling = math.MaxUint64
 	if !t.main {
-		t.heapCeiling = heap.ceiling()
+		t.meter = newHeapMeter(t.host.heapCeiling())
 	}
 	t.thread.Print, t.thread.OnMaxSteps = printLine, t.check
-	t.thread.SetMaxExecutionSteps(checkEvery)
+	t.thread.SetMaxExecutionSteps(1) // a task that starts beyond a limit takes no step
 	t.thread.SetLocal(taskKey, t)
 	defer func() {
 		if r := recover(); r != nil {
@@ -55,7 +53,10 @@ func (t *task) run(body func(*starlark.Thread) error) (err error) {
 		return nil
 	}
 	if _, ok := t.exceeded.(heapError); ok {
-		heap.reclaim()
+		// Free what the call held, so that the next one does not start from a
+		// raised ceiling, and learn whether the globals hold it instead.
+		heap.collect()
+		t.host.heapCeiling()
 	}
 	return placed(err, t.interruption())
 }
@@ -63,16 +64,19 @@ func (t *task) run(body func(*starlark.Thread) error) (err error) {
 // check runs on the task's own goroutine, so a task that only waits is never
 // blamed for the memory that another one takes.
 func (t *task) check(thread *starlark.Thread) {
-	thread.SetMaxExecutionSteps(thread.Steps + checkEvery)
-	switch {
-	case thread.CallStackDepth() > maxCallDepth:
+	if thread.CallStackDepth() > maxCallDepth {
 		t.exceeded = errCallDepth
-	case heap.live.Load() > t.heapCeiling:
-		t.exceeded = heapError{t.heapCeiling}
-	case t.ctx.Err() == nil:
-		return
+	} else if !t.main && t.exceeded == nil {
+		t.exceeded = t.meter.check(thread.Steps)
 	}
-	thread.Cancel("interrupted")
+	if t.exceeded != nil || t.ctx.Err() != nil {
+		thread.Cancel("interrupted")
+	}
+	stride := uint64(checkEvery)
+	if t.meter.sawBurst() {
+		stride = 1
+	}
+	thread.SetMaxExecutionSteps(thread.Steps + stride)
 }
 
 // interruption returns why the task may not go on, or nil.

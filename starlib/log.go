@@ -9,6 +9,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"kite/internal/base/clip"
 	"kite/runtime"
 )
 
@@ -107,10 +108,7 @@ func (l logger) handler(host *runtime.Host) slog.Handler {
 	} else if l.format == "" {
 		return host.Log().Handler()
 	}
-	if l.format == "json" {
-		return slog.NewJSONHandler(out, nil)
-	}
-	return slog.NewTextHandler(out, nil)
+	return clip.Handler(out, l.format == "json", slog.LevelInfo)
 }
 
 type printer func(string)

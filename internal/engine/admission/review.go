@@ -11,6 +11,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"kite/internal/base/clip"
 	"kite/internal/base/jsontree"
 )
 
@@ -116,6 +117,6 @@ func decodeDiffering(a, b gjson.Result) (before, after jsontree.Value, err error
 
 func failure(cause error) *admissionv1.AdmissionResponse {
 	return &admissionv1.AdmissionResponse{Result: &metav1.Status{
-		Message: cause.Error(), Code: http.StatusInternalServerError, Reason: metav1.StatusReasonInternalError,
+		Message: clip.Text(cause.Error()), Code: http.StatusInternalServerError, Reason: metav1.StatusReasonInternalError,
 	}}
 }

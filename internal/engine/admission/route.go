@@ -31,6 +31,8 @@ type Route struct {
 	Workers int
 	// Timeout bounds a request, with its wait for a worker.
 	Timeout time.Duration
+	// Stuck returns why the process needs a restart, or nil. [HealthPath] reports it.
+	Stuck func() error
 }
 
 // An endpoint is a route that is being served.

@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// HealthPath answers 200 on every webhook port, whether or not the process leads.
+// HealthPath answers on every webhook port: 200 unless a route is stuck, whether or not the process leads.
 const HealthPath = "/healthz"
 
 // longestReview is the most that the API server can be told to wait.
@@ -35,21 +35,12 @@ type server struct {
 
 // Add serves a route at once. remove returns when its last request has been answered.
 func (all *Servers) Add(address string, files KeyPair, route Route, log *slog.Logger) (remove func(), err error) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	s := all.byAddress[address]
-	switch {
-	case s == nil:
-		if s, err = all.listen(address, files, log); err != nil {
-			return nil, err
-		}
-	case s.files.Cert != files.Cert || s.files.Key != files.Key:
-		return nil, fmt.Errorf("the webhooks on %s share one certificate, and an earlier one uses %s and %s", address, s.files.Cert, s.files.Key)
-	case s.endpoints[route.Path] != nil:
-		return nil, fmt.Errorf("an earlier webhook on %s has the path %s", address, route.Path)
-	}
 	e := &endpoint{Route: route, log: log.With("webhook", route.Path), workers: make(chan struct{}, route.Workers)}
-	s.endpoints[route.Path] = e
+	s, err := all.register(address, files, e, log)
+	if err != nil {
+		return nil, err
+	}
+	// The log can block, so it is written without the lock that requests need.
 	e.log.Info("serving a webhook", "address", s.address.String())
 	return func() {
 		if all.forget(address, route.Path) {
@@ -59,6 +50,25 @@ func (all *Servers) Add(address string, files KeyPair, route Route, log *slog.Lo
 	}, nil
 }
 
+func (all *Servers) register(address string, files KeyPair, e *endpoint, log *slog.Logger) (s *server, err error) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	s = all.byAddress[address]
+	switch {
+	case s == nil:
+		if s, err = all.listen(address, files, log); err != nil {
+			return nil, err
+		}
+	case s.files.Cert != files.Cert || s.files.Key != files.Key:
+		return nil, fmt.Errorf("the webhooks on %s share one certificate, and an earlier one uses %s and %s", address, s.files.Cert, s.files.Key)
+	case s.endpoints[e.Path] != nil:
+		return nil, fmt.Errorf("an earlier webhook on %s has the path %s", address, e.Path)
+	}
+	s.endpoints[e.Path] = e
+	return s, nil
+}
+
+// listen starts a server. The caller holds all.mu.
 func (all *Servers) listen(address string, files KeyPair, log *slog.Logger) (*server, error) {
 	certificate, err := files.load()
 	if err != nil {
@@ -89,10 +99,26 @@ func (all *Servers) dispatch(s *server, w http.ResponseWriter, r *http.Request) 
 		defer e.running.Done()
 		e.ServeHTTP(w, r)
 	case r.URL.Path == HealthPath:
+		if err := all.stuck(s); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
 		_, _ = w.Write([]byte("ok"))
 	default:
 		http.Error(w, "no webhook has this path; there are "+strings.Join(paths, ", "), http.StatusNotFound)
 	}
+}
+
+// stuck returns why a route of the server cannot do its work, or nil.
+func (all *Servers) stuck(s *server) error {
+	all.mu.RLock()
+	defer all.mu.RUnlock()
+	for _, e := range s.endpoints {
+		if err := e.Stuck(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // enter returns the endpoint at path, with one more request running, or else the paths that there are.
