@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
+
+	"kite/internal/run"
 )
 
 func newExecCommand() *cobra.Command {
@@ -18,14 +18,8 @@ func newExecCommand() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags := addScriptFlags(cmd)
-	flags.trial.addTo(cmd)
-	var timeout time.Duration
-	addTimeoutFlag(cmd, &timeout, timeoutUsage)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		r := newRunner(cmd, flags)
-		defer r.close()
-		r.timeout = timeout
-		return r.run(untilSignal(cmd.Context()), textSource("exec", args[0]))
-	}
+	flags.addPreviewFlags(cmd)
+	flags.addTimeoutFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return flags.run(cmd, run.Text("exec", args[0])) }
 	return cmd
 }

@@ -3,9 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
-	"log/slog"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kite/internal/run"
 	"kite/k8smod"
 	"kite/runtime"
 )
@@ -23,17 +21,52 @@ type scriptFlags struct {
 	permissions permissionFlags
 	cluster     clusterFlags
 	log         logFlags
-	// trial has flags only on the commands that add them.
-	trial trial
+	grace       time.Duration
+	// These have flags only on the commands that add them.
+	preview run.PreviewOptions
+	timeout time.Duration
 }
 
 func addScriptFlags(cmd *cobra.Command) *scriptFlags {
-	f := new(scriptFlags)
+	f := &scriptFlags{grace: run.DefaultGrace}
 	f.vars.addTo(cmd)
 	f.permissions.addTo(cmd)
 	f.cluster.addTo(cmd)
 	f.log.addTo(cmd)
+	addSecondsFlag(cmd, &f.grace, "grace-period", "end kite by force `SECONDS` after it began to stop; 0 is no limit (default 20)")
 	return f
+}
+
+func (f *scriptFlags) addPreviewFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.preview.Once, "once", false, "reconcile each existing object once, print a summary and exit")
+	cmd.Flags().BoolVar(&f.preview.DryRun, "dry-run", false, "change nothing, and print a diff of what would change")
+}
+
+func (f *scriptFlags) addTimeoutFlag(cmd *cobra.Command) {
+	addSecondsFlag(cmd, &f.timeout, "timeout", "cut off a script that has started no controller after `SECONDS` (default no limit)")
+}
+
+func (f *scriptFlags) config(cmd *cobra.Command) run.Config {
+	options := optionsOf(cmd)
+	config := run.Config{
+		Extra: options.Modules, Vars: f.vars.values, VarFiles: f.vars.files, Permissions: f.permissions.granted(),
+		Cluster: f.cluster.Options, Preview: f.preview, Timeout: f.timeout, Grace: f.grace,
+		Log: f.log.options(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
+	}
+	config.Cluster.Client.UserAgent = "kite/" + options.version()
+	if f.cluster.local {
+		config.Local = localClusterOptions
+	}
+	return config
+}
+
+// withRunner calls use with a runner that follows the flags.
+func (f *scriptFlags) withRunner(cmd *cobra.Command, use func(*run.Runner) error) error {
+	return run.With(cmd.Context(), f.config(cmd), use)
+}
+
+func (f *scriptFlags) run(cmd *cobra.Command, script run.Source) error {
+	return f.withRunner(cmd, func(r *run.Runner) error { return r.Run(script) })
 }
 
 type varFlags struct{ values, files []string }
@@ -41,10 +74,6 @@ type varFlags struct{ values, files []string }
 func (f *varFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.values, "var", nil, "set a script variable as `NAME=VALUE`; repeatable")
 	cmd.Flags().StringArrayVar(&f.files, "var-file", nil, "read script variables from a YAML `FILE`; repeatable, later files win")
-}
-
-func (f *varFlags) read() (*runtime.Vars, error) {
-	return runtime.NewVars(f.values, f.files, os.Environ())
 }
 
 type permissionFlags struct {
@@ -118,15 +147,8 @@ func (f *logFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.debug, "debug", false, "log in detail, the Kubernetes client's messages too")
 }
 
-func (f *logFlags) logger(w io.Writer) *slog.Logger {
-	options := new(slog.HandlerOptions)
-	if f.debug {
-		options.Level = slog.LevelDebug
-	}
-	if f.format.value == "json" {
-		return slog.New(slog.NewJSONHandler(w, options))
-	}
-	return slog.New(slog.NewTextHandler(w, options))
+func (f *logFlags) options() run.LogOptions {
+	return run.LogOptions{JSON: f.format.value == "json", Debug: f.debug}
 }
 
 // A choice is a flag that takes one of a few words.
@@ -151,13 +173,14 @@ func (c *choice) Set(value string) error {
 	return nil
 }
 
-// addTimeoutFlag adds --timeout, which takes seconds or a duration.
-func addTimeoutFlag(cmd *cobra.Command, timeout *time.Duration, usage string) {
-	cmd.Flags().Func("timeout", usage, func(text string) (err error) {
+// addSecondsFlag adds a flag that takes seconds or a duration.
+func addSecondsFlag(cmd *cobra.Command, duration *time.Duration, name, usage string) {
+	cmd.Flags().Func(name, usage, func(text string) (err error) {
 		if _, err := strconv.ParseFloat(text, 64); err == nil {
 			text += "s"
 		}
-		if *timeout, err = runtime.ParseDuration(text); err != nil || *timeout < 0 {
+		*duration, err = runtime.ParseDuration(text)
+		if err != nil || *duration < 0 {
 			return errors.New(`want seconds, or a duration such as "5m"`)
 		}
 		return nil

@@ -8,6 +8,7 @@ import (
 	"kite/internal/karta/live"
 	"kite/internal/karta/report"
 	"kite/internal/kube"
+	"kite/internal/run"
 )
 
 func newKartaCommand() *cobra.Command {
@@ -58,20 +59,7 @@ func addReportFlag(cmd *cobra.Command) func() report.Format {
 
 // withCluster calls use with a client that lasts as long as the call.
 func (f *kartaFlags) withCluster(cmd *cobra.Command, use func(*kube.Client) error) error {
-	r := newRunner(cmd, &f.script)
-	defer r.close()
-	options := r.clusterOptions()
-	if options.Prepare != nil {
-		if err := options.Prepare(cmd.Context(), &options.Client); err != nil {
-			return err
-		}
-	}
-	client, err := kube.Connect(cmd.Context(), options.Client)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	return use(client)
+	return run.WithClient(cmd.Context(), f.script.config(cmd), use)
 }
 
 // withDefinitions is withCluster with the cluster's definitions. Since it serves

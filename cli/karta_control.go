@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"kite/internal/kube/rawjson"
+	"kite/internal/run"
 	"kite/scripts"
 )
 
@@ -29,7 +30,7 @@ Labelling a pod template restarts its pods. Narrow the scope with -n or --select
 		Args: cobra.NoArgs,
 	}
 	flags := addScriptFlags(cmd)
-	flags.trial.addTo(cmd)
+	flags.addPreviewFlags(cmd)
 	var (
 		kinds                 []string
 		selector              string
@@ -53,7 +54,7 @@ Labelling a pod template restarts its pods. Narrow the scope with -n or --select
 			"watch_gvk=" + rawjson.Encode(kinds), "selector=" + selector,
 			fmt.Sprint("experimental=", experimental), fmt.Sprint("leader_election=", elected),
 		}, flags.vars.values...)
-		return runEmbedded(cmd, flags, name, string(text))
+		return flags.run(cmd, run.Text(name, string(text)))
 	}
 	return cmd
 }

@@ -17,6 +17,7 @@ import (
 	"kite/generator"
 	"kite/internal/engine/control"
 	"kite/internal/kube"
+	"kite/internal/run"
 	"kite/k8smod"
 )
 
@@ -124,9 +125,9 @@ func permissionArgs(cmd *cobra.Command, f *permissionFlags) (args []string) {
 }
 
 // generate analyses a script and prints its manifests, which complete may check and add to.
-func (f *generateFlags) generate(cmd *cobra.Command, script source, complete func(*generator.Analysis, *generator.Manifests) error) error {
+func (f *generateFlags) generate(cmd *cobra.Command, script run.Source, complete func(*generator.Analysis, *generator.Manifests) error) error {
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
-	modules, release := newModules(k8smod.Options{})
+	modules, release := optionsOf(cmd).newModules(k8smod.Options{})
 	defer release()
 	program, err := script(modules)
 	if err != nil {
@@ -134,7 +135,7 @@ func (f *generateFlags) generate(cmd *cobra.Command, script source, complete fun
 	}
 	options := f.options
 	options.Modules, options.Vars, options.VarFiles, options.Permissions = modules, f.vars.values, f.vars.files, f.permissions.granted()
-	options.Log = new(logFlags).logger(cmd.ErrOrStderr())
+	options.Log = run.LogOptions{}.Logger(cmd.ErrOrStderr())
 	options.Cluster = func() (kube.Catalog, error) {
 		client, err := kube.Connect(cmd.Context(), f.client)
 		if err != nil {

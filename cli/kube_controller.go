@@ -7,6 +7,7 @@ import (
 
 	"kite/generator"
 	"kite/internal/kube/rawjson"
+	"kite/internal/run"
 	"kite/scripts"
 )
 
@@ -35,14 +36,14 @@ is asked only about a kind that kite and --resource do not know.`,
 	})
 	cmd.MarkFlagsMutuallyExclusive("controller", "watch-gvk")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		script := fileSource(*path)
+		script := run.File(*path)
 		if kinds != nil {
 			const name = "karta-controller.star"
 			text, err := scripts.FS.ReadFile(name)
 			if err != nil {
 				return err
 			}
-			script = textSource(name, string(text))
+			script = run.Text(name, string(text))
 			flags.vars.values = append([]string{"watch_gvk=" + rawjson.Encode(kinds), "leader_election=true"}, flags.vars.values...)
 		}
 		return flags.generate(cmd, script, func(analysis *generator.Analysis, _ *generator.Manifests) error {

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kite/generator"
+	"kite/internal/run"
 )
 
 func newGenWebhookCommand() *cobra.Command {
@@ -40,7 +41,7 @@ A rule has the keys resource, group (default *), version (default *), operations
 				return fmt.Errorf("--exclude-namespaces: %q: %w", name, err)
 			}
 		}
-		return flags.generate(cmd, fileSource(*path), func(analysis *generator.Analysis, manifests *generator.Manifests) error {
+		return flags.generate(cmd, run.File(*path), func(analysis *generator.Analysis, manifests *generator.Manifests) error {
 			return manifests.AddWebhooks(analysis, webhooks)
 		})
 	}

@@ -20,7 +20,7 @@ var update = flag.Bool("update", false, "write docs/reference anew")
 
 func TestReference(t *testing.T) {
 	const dir = "../docs/reference"
-	modules, release := newModules(k8smod.Options{})
+	modules, release := Options{}.newModules(k8smod.Options{})
 	defer release()
 	pages := reference.Pages(modules, newRootCommand())
 	if *update {

@@ -26,7 +26,7 @@ func newRootCommand() *cobra.Command {
 	// Wording cobra's own flag would link text/template; see TestUnusedMethodsAreNotLinked.
 	wantsVersion := root.Flags().BoolP("version", "v", false, "print kite's version")
 	root.Args, root.ValidArgsFunction = scriptOrNothing, completeScriptsBesideCommands
-	run := root.RunE
+	runScript := root.RunE
 	root.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case *wantsVersion:
@@ -34,7 +34,7 @@ func newRootCommand() *cobra.Command {
 		case len(args) == 0:
 			return cmd.Help()
 		}
-		return run(cmd, args)
+		return runScript(cmd, args)
 	}
 	root.AddCommand(
 		newClusterCommand(),

@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
-)
 
-const timeoutUsage = "cut off a script that has started no controller after `SECONDS` (default no limit)"
+	"kite/internal/run"
+)
 
 func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -16,11 +14,12 @@ func newRunCommand() *cobra.Command {
 
 With no --allow flag a script can use the cluster, serve its health and webhook
 ports, and read the files under its own folder. SIGINT or SIGTERM lets running
-handlers finish; a second signal ends kite at once.
+handlers finish; a second signal ends kite at once, and so does the end of
+--grace-period.
 
 Exit codes: 0 success, or a controller stopped by a signal; 1 script error;
 2 wrong usage or unreadable script; 4 bad variables; 130 or 143 any other script
-stopped by SIGINT or SIGTERM; n for exit(n).`,
+stopped by SIGINT or SIGTERM; 141 stdout or stderr was closed; n for exit(n).`,
 		Example: `  kite run controller.star
   kite run controller.star -n shop --var max_replicas=5
   kite run controller.star --once --dry-run   # show what it would change
@@ -29,24 +28,22 @@ stopped by SIGINT or SIGTERM; n for exit(n).`,
 		ValidArgsFunction: completeScripts,
 	}
 	flags := addScriptFlags(cmd)
-	flags.trial.addTo(cmd)
-	var timeout time.Duration
-	addTimeoutFlag(cmd, &timeout, timeoutUsage)
+	flags.addPreviewFlags(cmd)
+	flags.addTimeoutFlag(cmd)
 	watch := cmd.Flags().Bool("watch", false, "run the script again when its files change; a broken edit leaves the last good version running")
 	pprofPort := cmd.Flags().Uint16("pprof-port", 0, "serve Go's profiles on `PORT` of 127.0.0.1")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		r := newRunner(cmd, flags)
-		defer r.close()
-		r.timeout = timeout
-		if *pprofPort != 0 {
-			if err := serveProfiles(cmd.Context(), *pprofPort, r.log); err != nil {
-				return err
+		return flags.withRunner(cmd, func(r *run.Runner) error {
+			if *pprofPort != 0 {
+				if err := r.ServeProfiles(*pprofPort); err != nil {
+					return err
+				}
 			}
-		}
-		if *watch {
-			return r.watch(untilSignal(cmd.Context()), args[0], func(err error) { showError(cmd, err) })
-		}
-		return r.run(untilSignal(cmd.Context()), fileSource(args[0]))
+			if *watch {
+				return r.Watch(args[0])
+			}
+			return r.Run(run.File(args[0]))
+		})
 	}
 	return cmd
 }

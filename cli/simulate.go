@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"kite/internal/run"
 	"kite/scripts"
 )
 
@@ -22,7 +23,7 @@ func newClusterSimulateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return runEmbedded(cmd, flags, name, string(text))
+		return flags.run(cmd, run.Text(name, string(text)))
 	}
 	return cmd
 }

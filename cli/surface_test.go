@@ -22,7 +22,7 @@ var exportedPackages = []string{
 // docs/compatibility.md says what this holds, and how to pin a release.
 func TestReleasedSurfaceOnlyGrows(t *testing.T) {
 	const dir = "testdata/surface"
-	modules, release := newModules(k8smod.Options{})
+	modules, release := Options{}.newModules(k8smod.Options{})
 	defer release()
 	packages, err := surface.LoadPackages(exportedPackages...)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kite/internal/base/paint"
+	"kite/internal/run"
 	"kite/k8smod"
 	"kite/runtime"
 )
@@ -32,7 +33,9 @@ Exit codes: 0 all are valid; 1 mistakes were found; 2 a script is unreadable.`,
 			return nil
 		},
 		ValidArgsFunction: completeScripts,
-		RunE:              func(cmd *cobra.Command, paths []string) error { return validate(cmd.OutOrStdout(), paths, asJSON) },
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			return validate(optionsOf(cmd), cmd.OutOrStdout(), paths, asJSON)
+		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the results as JSON")
 	return cmd
@@ -52,20 +55,20 @@ type mistake struct {
 	Message string `json:"message"`
 }
 
-func validate(out io.Writer, paths []string, asJSON bool) error {
-	modules, release := newModules(k8smod.Options{})
+func validate(build Options, out io.Writer, paths []string, asJSON bool) error {
+	modules, release := build.newModules(k8smod.Options{})
 	defer release()
 	var verdicts []verdict
 	var text string
 	code, painter := 0, paint.For(out)
 	for _, path := range paths {
-		_, err := fileSource(path)(modules)
+		_, err := run.File(path)(modules)
 		verdicts = append(verdicts, verdict{File: path, Valid: err == nil, Errors: mistakesIn(path, err)})
 		if err == nil {
 			text += fmt.Sprintf("%s: %s\n", path, painter.Green("OK"))
 		} else {
 			text += fmt.Sprintf("%s: %s\n%v\n", path, painter.Red("FAILED"), err)
-			code = max(code, exitCode(err))
+			code = max(code, run.ExitCode(err))
 		}
 	}
 	var err error

@@ -17,6 +17,6 @@ func newVersionCommand() *cobra.Command {
 }
 
 func printVersion(cmd *cobra.Command, _ []string) error {
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), "kite", version)
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), "kite", optionsOf(cmd).version())
 	return err
 }

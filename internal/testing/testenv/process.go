@@ -25,6 +25,8 @@ type Command struct {
 	// Files are written into Dir first, by relative path.
 	Files map[string]string
 	Stdin string
+	// Stdout and Stderr, if set, take that output, which the Process then does not see.
+	Stdout, Stderr *os.File
 	// Token is a ServiceAccount's token to act with; by default the process is a new administrator.
 	Token string
 	// Proxy, if set, is what the process takes for the API server.
@@ -92,6 +94,12 @@ func Start(t testing.TB, command Command) *Process {
 	p.cmd.Dir, p.cmd.Env = p.Dir, append(isolatedEnv(t.TempDir()), command.Env...)
 	p.cmd.Stdin = strings.NewReader(command.Stdin)
 	p.cmd.Stdout, p.cmd.Stderr = io.MultiWriter(&p.stdout, &p.output), io.MultiWriter(&p.stderr, &p.output)
+	if command.Stdout != nil {
+		p.cmd.Stdout = command.Stdout
+	}
+	if command.Stderr != nil {
+		p.cmd.Stderr = command.Stderr
+	}
 	p.cmd.SysProcAttr, p.cmd.WaitDelay = childAttributes(), 10*time.Second
 	check(t, p.cmd.Start())
 	go func() {
@@ -152,6 +160,15 @@ func (p *Process) WaitCount(text string, n int) {
 		}
 		return err
 	})
+}
+
+// Pipe returns a pipe for a [Command]'s output. It blocks once it is full, as nobody reads it.
+func Pipe(t testing.TB) (reader, writer *os.File) {
+	t.Helper()
+	reader, writer, err := os.Pipe()
+	check(t, err)
+	t.Cleanup(func() { _, _ = reader.Close(), writer.Close() })
+	return reader, writer
 }
 
 // Pid returns the process id.

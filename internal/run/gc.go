@@ -1,4 +1,4 @@
-package cli
+package run
 
 import (
 	"os"
@@ -7,13 +7,13 @@ import (
 	"runtime/metrics"
 )
 
-// paceCollector sets the garbage collector's pace anew after each collection,
+// PaceCollector sets the garbage collector's pace anew after each collection,
 // unless GOGC is set.
 //
 // Go lets the heap double between collections, because their cost grows with it.
 // But cached objects are text, which a collection does not read, so they need no
 // such allowance.
-func paceCollector() {
+func PaceCollector() {
 	if os.Getenv("GOGC") == "" {
 		repace(0)
 	}

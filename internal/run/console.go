@@ -1,4 +1,4 @@
-package cli
+package run
 
 import (
 	"bufio"
@@ -13,20 +13,19 @@ import (
 	"strings"
 
 	"github.com/peterh/liner"
-	"github.com/spf13/cobra"
 
 	"kite/runtime"
 )
 
 // A pipeConsole gives the REPL its input with no prompts.
 type pipeConsole struct {
-	cmd    *cobra.Command
+	runner *Runner
 	input  *bufio.Reader
 	failed bool
 }
 
-func newPipeConsole(cmd *cobra.Command) *pipeConsole {
-	return &pipeConsole{cmd: cmd, input: bufio.NewReader(cmd.InOrStdin())}
+func newPipeConsole(r *Runner, input io.Reader) *pipeConsole {
+	return &pipeConsole{runner: r, input: bufio.NewReader(input)}
 }
 
 func (c *pipeConsole) ReadLine(bool) (string, error) {
@@ -43,16 +42,16 @@ func (c *pipeConsole) Interruptible(ctx context.Context) (context.Context, conte
 
 func (c *pipeConsole) Report(err error) {
 	c.failed = true
-	showError(c.cmd, err)
+	c.runner.Report(err)
 }
 
 // A terminalConsole has line editing, completion and a history that is kept between sessions.
 type terminalConsole struct {
-	cmd    *cobra.Command
+	runner *Runner
 	editor *liner.State
 }
 
-func newTerminalConsole(cmd *cobra.Command, session *runtime.Session) *terminalConsole {
+func newTerminalConsole(r *Runner, session *runtime.Session) *terminalConsole {
 	editor := liner.NewLiner()
 	editor.SetCtrlCAborts(true)
 	editor.SetMultiLineMode(true)
@@ -69,8 +68,7 @@ func newTerminalConsole(cmd *cobra.Command, session *runtime.Session) *terminalC
 		history, _ := os.ReadFile(path) // there is none at first
 		_, _ = editor.ReadHistory(bytes.NewReader(history))
 	}
-	cmd.PrintErrf("kite %s. Tab completes, Ctrl-D leaves.\n", version)
-	return &terminalConsole{cmd, editor}
+	return &terminalConsole{r, editor}
 }
 
 func (c *terminalConsole) ReadLine(continued bool) (string, error) {
@@ -83,7 +81,7 @@ func (c *terminalConsole) ReadLine(continued bool) (string, error) {
 	case errors.Is(err, liner.ErrPromptAborted):
 		return "", runtime.ErrAbandoned
 	case errors.Is(err, io.EOF):
-		c.cmd.PrintErrln()
+		_, _ = io.WriteString(c.runner.stderr, "\n")
 	case strings.TrimSpace(line) != "":
 		c.editor.AppendHistory(line)
 	}
@@ -94,7 +92,7 @@ func (c *terminalConsole) Interruptible(ctx context.Context) (context.Context, c
 	return signal.NotifyContext(ctx, os.Interrupt)
 }
 
-func (c *terminalConsole) Report(err error) { showError(c.cmd, err) }
+func (c *terminalConsole) Report(err error) { c.runner.Report(err) }
 
 func (c *terminalConsole) close() {
 	if err := errors.Join(c.editor.Close(), c.saveHistory()); err != nil {

@@ -1,19 +1,17 @@
-package cli
+package run
 
 import (
-	"context"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"net/http/pprof"
 	"time"
 )
 
-// serveProfiles serves Go's profiles until the process ends. They ask for no
+// ServeProfiles serves Go's profiles until the process ends. They ask for no
 // credentials, so the address is always loopback.
-func serveProfiles(ctx context.Context, port uint16, log *slog.Logger) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprint("127.0.0.1:", port))
+func (r *Runner) ServeProfiles(port uint16) error {
+	listener, err := new(net.ListenConfig).Listen(r.running, "tcp", fmt.Sprint("127.0.0.1:", port))
 	if err != nil {
 		return fmt.Errorf("--pprof-port: %w", err)
 	}
@@ -22,6 +20,6 @@ func serveProfiles(ctx context.Context, port uint16, log *slog.Logger) error {
 	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
 	mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
 	go func() { _ = (&http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}).Serve(listener) }()
-	log.Info("serving profiles", "url", "http://"+listener.Addr().String()+"/debug/pprof/")
+	r.log.Info("serving profiles", "url", "http://"+listener.Addr().String()+"/debug/pprof/")
 	return nil
 }

@@ -1,4 +1,4 @@
-package cli
+package run
 
 import (
 	"cmp"
@@ -17,7 +17,7 @@ import (
 
 // A testFile gives the tests of one file their modules and, on first use, their namespace.
 type testFile struct {
-	runner  *runner
+	runner  *Runner
 	options runtime.Options
 
 	mu        sync.Mutex
@@ -34,19 +34,17 @@ var (
 
 func (f *testFile) Prepare(output io.Writer) (runtime.Options, []*runtime.Module, func()) {
 	options, cluster := f.options, f.runner.clusterOptions()
-	options.Stdout, options.Stderr, options.Log = output, output, f.runner.flags.log.logger(output)
+	options.Stdout, options.Stderr, options.Log = output, output, f.runner.config.Log.Logger(output)
 	cluster.Client.Log, cluster.AllNamespaces, cluster.Prepare = options.Log, false, f.connect
 	// Scripts that run side by side would fight for their health_port.
 	cluster.HealthAddress = cmp.Or(cluster.HealthAddress, "127.0.0.1:0")
-	modules, release := newModules(cluster)
+	modules, release := Modules(cluster, f.runner.config.Extra)
 	return options, modules, release
 }
 
 func (f *testFile) connect(ctx context.Context, client *kube.Options) error {
-	if f.runner.flags.cluster.local {
-		if err := f.runner.useLocalCluster(ctx, client); err != nil {
-			return err
-		}
+	if err := f.runner.useLocalCluster(ctx, client); err != nil {
+		return err
 	}
 	if client.Namespace != "" {
 		return nil

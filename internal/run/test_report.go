@@ -1,4 +1,4 @@
-package cli
+package run
 
 import (
 	"fmt"
@@ -14,6 +14,7 @@ import (
 // A testReport prints results as they come, and counts them.
 type testReport struct {
 	out     io.Writer
+	painter paint.Painter
 	verbose bool
 
 	mu                      sync.Mutex
@@ -23,7 +24,6 @@ type testReport struct {
 func (r *testReport) add(result testmod.Result) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	painter := paint.For(r.out)
 	title := result.Path
 	if result.Name != "" {
 		title += fmt.Sprintf(" %s (%.2fs)", result.Name, result.Elapsed.Seconds())
@@ -32,16 +32,16 @@ func (r *testReport) add(result testmod.Result) {
 	switch {
 	case len(result.Failures) > 0:
 		r.failed++
-		text = painter.Red("FAIL") + " " + title + "\n"
+		text = r.painter.Red("FAIL") + " " + title + "\n"
 	case result.Skipped:
 		r.skipped++
-		text = painter.Yellow("SKIP") + " " + title + "\n" + indented(result.Reason)
+		text = r.painter.Yellow("SKIP") + " " + title + "\n" + indented(result.Reason)
 	default:
 		r.passed++
-		text = painter.Green("PASS") + " " + title + "\n"
+		text = r.painter.Green("PASS") + " " + title + "\n"
 	}
 	for _, failure := range result.Failures {
-		text += indented(painter.Diff(runtime.Describe(failure)))
+		text += indented(r.painter.Diff(runtime.Describe(failure)))
 	}
 	if result.Output != "" && (r.verbose || len(result.Failures) > 0) {
 		text += indented("Output:\n" + indented(result.Output))

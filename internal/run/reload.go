@@ -1,4 +1,4 @@
-package cli
+package run
 
 import (
 	"context"
@@ -13,14 +13,13 @@ import (
 	"kite/runtime"
 )
 
-// A reloader is "kite run --watch": it runs a script again whenever its files change.
+// A reloader is the state of [Runner.Watch].
 type reloader struct {
-	*runner
-	path   string
-	report func(error)
-	files  filewatch.Set
+	*Runner
+	path  string
+	files filewatch.Set
 
-	running *attempt // nil if nothing runs
+	current *attempt // nil if nothing runs
 	// fallback is the latest version that ran its controllers until it was replaced.
 	fallback *revision
 }
@@ -41,10 +40,15 @@ type attempt struct {
 
 var errReloading = errors.New("stopped to reload")
 
-// watch returns only when ctx ends, or if the script is unreadable from the start.
-func (r *runner) watch(ctx context.Context, path string, report func(error)) error {
-	w := &reloader{runner: r, path: path, report: report}
-	w.files.Add(r.flags.vars.files...)
+// Watch runs a script again whenever its files change. It returns only when it is
+// stopped, or if the script is unreadable from the start.
+func (r *Runner) Watch(path string) error {
+	w := &reloader{Runner: r, path: path}
+	return r.supervise(stopSignals, w.watch)
+}
+
+func (w *reloader) watch(ctx context.Context) error {
+	w.files.Add(w.config.VarFiles...)
 	first, err := w.read()
 	if _, unreadable := errors.AsType[*runtime.UnreadableError](err); unreadable {
 		return err
@@ -64,8 +68,8 @@ func (r *runner) watch(ctx context.Context, path string, report func(error)) err
 	})
 	for ctx.Err() == nil {
 		var done chan error
-		if w.running != nil {
-			done = w.running.done
+		if w.current != nil {
+			done = w.current.done
 		}
 		select {
 		case <-ctx.Done():
@@ -82,20 +86,20 @@ func (r *runner) watch(ctx context.Context, path string, report func(error)) err
 			}
 		}
 	}
-	if w.running == nil {
+	if w.current == nil {
 		return nil
 	}
-	return <-w.running.done
+	return <-w.current.done
 }
 
 // read returns the files as they are now, with every check that has no effects.
 func (w *reloader) read() (*revision, error) {
-	modules, release := newModules(k8smod.Options{})
+	modules, release := Modules(k8smod.Options{}, w.config.Extra)
 	defer release()
-	program, err := fileSource(w.path)(modules)
+	program, err := File(w.path)(modules)
 	// A file that was not yet watched may have changed since it was read.
 	for program != nil && w.files.Add(pathsOf(program)...) {
-		program, err = fileSource(w.path)(modules)
+		program, err = File(w.path)(modules)
 	}
 	if err != nil {
 		return nil, err
@@ -121,34 +125,34 @@ func pathsOf(program *runtime.Program) []string {
 // replace stops what runs and starts next, unless next is broken.
 func (w *reloader) replace(ctx context.Context, next *revision, broken error) {
 	switch {
-	case broken != nil && w.running != nil:
-		w.report(broken)
+	case broken != nil && w.current != nil:
+		w.Report(broken)
 		w.log.Warn("the last good version keeps running")
 		return
 	case broken != nil:
-		w.report(broken)
+		w.Report(broken)
 		w.log.Info("waiting for a change")
 		return
-	case w.running != nil:
+	case w.current != nil:
 		// The two cannot overlap: they share ports, a Lease and the objects.
-		w.running.stop(errReloading)
-		for _, failure := range runtime.Failures(<-w.running.done) {
+		w.current.stop(errReloading)
+		for _, failure := range runtime.Failures(<-w.current.done) {
 			if !errors.Is(failure, errReloading) {
-				w.report(failure)
+				w.Report(failure)
 			}
 		}
-		if w.running.host.Serving() {
-			w.fallback = w.running.revision
+		if w.current.host.Serving() {
+			w.fallback = w.current.revision
 		}
 	}
 	w.start(ctx, next)
 }
 
 func (w *reloader) start(ctx context.Context, version *revision) {
-	modules, release := newModules(w.clusterOptions())
+	modules, release := Modules(w.clusterOptions(), w.config.Extra)
 	ctx, stop := context.WithCancelCause(ctx)
 	run := &attempt{version, runtime.NewHost(version.program.With(modules), version.options), stop, make(chan error, 1)}
-	w.running = run
+	w.current = run
 	go func() {
 		err := w.runHost(ctx, run.host)
 		stop(nil)
@@ -159,10 +163,10 @@ func (w *reloader) start(ctx context.Context, version *revision) {
 
 // ended deals with a run that ended by itself.
 func (w *reloader) ended(ctx context.Context, err error) {
-	w.report(err)
-	version := w.running.revision
-	w.running = nil
-	if err == nil || exitCode(err) == 0 {
+	w.Report(err)
+	version := w.current.revision
+	w.current = nil
+	if ExitCode(err) == 0 {
 		w.fallback = nil
 	}
 	if w.fallback == nil || w.fallback == version {
