@@ -10,8 +10,10 @@ import (
 )
 
 // AccountsFor reports whether the write accounts for every difference between two
-// consecutive versions. A write that changes nothing is answered with the version
-// that someone else made last, so the version in its reply proves nothing alone.
+// consecutive versions. The version in its reply proves nothing alone:
+//  1. Someone else changes the object.
+//  2. The write arrives, and changes nothing.
+//  3. The server answers it with the other's version.
 func (w *Write) AccountsFor(before, after *Object) bool {
 	body, result := gjson.Parse(w.Body), gjson.Parse(after.JSON)
 	return !slices.ContainsFunc(Changes(before, after), func(path rawjson.Path) bool {

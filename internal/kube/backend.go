@@ -62,7 +62,7 @@ func (s Scope) Includes(obj *Object) bool {
 // Previewed reports whether a preview has changed an object, which the cluster will then never act on.
 func (c *Client) Previewed(res *Resource, key Key) bool { return c.backend.Previewed(res, key) }
 
-// apiServer is the real backend. Its requests are in read.go, stream.go and write.go.
+// apiServer is the real backend. Its requests are in read.go, list.go, stream.go and write.go.
 type apiServer struct{ client *Client }
 
 // The server stores every write, so there is nothing to amend.

@@ -8,15 +8,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/utils/clock"
 )
 
 // A Cache is a running informer for one query, shared by all who watch it.
+// A kind that cannot be watched is listed every ten seconds instead.
 type Cache struct {
 	client   *Client
 	query    Query
@@ -27,7 +25,7 @@ type Cache struct {
 
 	indexOwners sync.Once
 	problem     atomic.Pointer[Error]
-	recent      recentWrites
+	writes      overlay
 }
 
 // Watch returns the cache for a query, starting it if need be.
@@ -47,7 +45,8 @@ func (c *Client) Watch(q Query) (*Cache, error) {
 		}
 	}
 	cache := &Cache{client: c, query: q, selector: selector, users: 1}
-	source := listThenWatch{&toolscache.ListWatch{ListWithContextFunc: cache.listAll, WatchFuncWithContext: cache.watch}}
+	cache.writes = overlay{source: cache, clock: clock.RealClock{}}
+	source := cache.newSource()
 	cache.informer = toolscache.NewSharedIndexInformerWithOptions(source, new(Object), toolscache.SharedIndexInformerOptions{
 		ObjectDescription: q.Resource.String(),
 		Indexers: toolscache.Indexers{toolscache.NamespaceIndex: func(obj any) ([]string, error) {
@@ -58,7 +57,7 @@ func (c *Client) Watch(q Query) (*Cache, error) {
 	_ = cache.informer.SetWatchErrorHandlerWithContext(func(context.Context, *toolscache.Reflector, error) {})
 	ctx, stop := context.WithCancel(context.Background())
 	cache.stop = stop
-	cache.Subscribe(cache.caughtUp)
+	cache.Subscribe(cache.writes.delivered)
 	go cache.informer.RunWithContext(ctx)
 	c.caches = append(slices.Clip(c.caches), cache)
 	return cache, nil
@@ -73,7 +72,8 @@ func (q Query) String() string {
 func (c *Cache) Release() {
 	c.client.mu.Lock()
 	defer c.client.mu.Unlock()
-	if c.users--; c.users == 0 {
+	c.users--
+	if c.users == 0 {
 		c.stop()
 		c.client.caches = slices.DeleteFunc(slices.Clone(c.client.caches), func(other *Cache) bool { return other == c })
 	}
@@ -102,34 +102,6 @@ func (c *Cache) Spans(namespace string) bool {
 // serves reports whether reads of res can rely on the cache now.
 func (c *Cache) serves(res *Resource) bool {
 	return c.query.Resource.Version == res.Version && c.Synced() && c.Problem() == nil
-}
-
-// listThenWatch keeps an informer from asking for its first list as a stream of
-// watch events, which costs the server more than pages do, and would leave out
-// a dry run's objects.
-type listThenWatch struct{ *toolscache.ListWatch }
-
-func (listThenWatch) IsWatchListSemanticsUnSupported() bool { return true }
-
-// listAll ignores the informer's options: it always reads the latest state, which
-// includes this process's writes, and does its own paging.
-func (c *Cache) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
-	objects, resourceVersion, err := c.client.backend.List(ctx, c.query, WholeObjects)
-	if err != nil {
-		c.report(err)
-		return nil, err
-	}
-	list := &metainternal.List{ListMeta: metav1.ListMeta{ResourceVersion: resourceVersion}, Items: make([]runtime.Object, len(objects))}
-	for i, obj := range objects {
-		list.Items[i] = obj
-	}
-	return list, nil
-}
-
-func (c *Cache) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	stream, err := c.client.backend.Watch(ctx, c.query, options)
-	c.report(err)
-	return stream, err
 }
 
 func (c *Cache) report(err error) {

@@ -45,7 +45,10 @@ type Client struct {
 	backend   Backend
 	directory directory
 	schemas   schemas
+	// polledKinds holds each schema.GroupResource of which the log has said that it is polled.
+	polledKinds sync.Map
 
+	// mu guards caches, and their counts of users.
 	mu     sync.RWMutex
 	caches []*Cache
 }

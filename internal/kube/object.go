@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"kite/internal/kube/rawjson"
 )
@@ -47,8 +46,11 @@ type Object struct {
 	// JSON is the server's text, without metadata.managedFields.
 	JSON string
 	Key
-	UID, ResourceVersion string
-	Generation           int64
+	UID string
+	// ResourceVersion is the server's. Where that has none and the kind cannot be watched,
+	// a cache puts a number here, but not in JSON, which rises whenever the content changes.
+	ResourceVersion string
+	Generation      int64
 	// Deleting is set once the object has a deletionTimestamp.
 	Deleting bool
 	// Consecutive says that a watch delivered this version as a single
@@ -222,13 +224,3 @@ func (m informerMeta) GetResourceVersion() string { return m.object.ResourceVers
 
 // GetAnnotations is asked only for the end of a streamed list, which caches do not use.
 func (informerMeta) GetAnnotations() map[string]string { return nil }
-
-// Newer reports whether resource version a is later than b. Versions that
-// cannot be ordered count as later unless they are equal.
-func Newer(a, b string) bool {
-	if a == b || b == "" {
-		return a != b
-	}
-	order, err := resourceversion.CompareResourceVersion(a, b)
-	return err != nil || order > 0
-}

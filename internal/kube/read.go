@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -11,7 +10,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
@@ -57,20 +55,6 @@ func send(ctx context.Context, r *rest.Request) (string, *Error) {
 	return borrow(body), nil
 }
 
-// receive is send for large replies: it reuses a buffer.
-func receive(ctx context.Context, r *rest.Request, into *bytes.Buffer) *Error {
-	body, err := r.Stream(ctx)
-	if err == nil {
-		into.Reset()
-		_, err = into.ReadFrom(body)
-		_ = body.Close()
-	}
-	if err != nil {
-		return Explain(err)
-	}
-	return nil
-}
-
 // borrow reads bytes as a string without copying; they must not change while it is in use.
 func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
@@ -97,15 +81,15 @@ func (c *Client) GetSubresource(ctx context.Context, res *Resource, key Key, sub
 	return Parse(body), nil
 }
 
-// Open streams the reply to a GET of any API path, such as a Pod's log.
+// Open streams the reply to a GET of any API path, such as a Pod's log. It fails if the server stays silent for long.
 func (c *Client) Open(ctx context.Context, params url.Values, path ...string) (io.ReadCloser, error) {
 	r := c.rest.Get().AbsPath(path...)
 	for name := range params {
 		r = r.Param(name, params.Get(name))
 	}
-	body, err := r.Stream(ctx)
+	body, err := openStream(ctx, r)
 	if err != nil {
-		return nil, Explain(err)
+		return nil, err
 	}
 	return body, nil
 }
@@ -120,28 +104,6 @@ func (c *Client) List(ctx context.Context, q Query) ([]*Object, error) {
 func (c *Client) ListMetadata(ctx context.Context, q Query) ([]*Object, error) {
 	objects, _, err := c.backend.List(ctx, q, MetadataOnly)
 	return objects, err
-}
-
-// List reads page by page, so that the full reply is never in memory.
-func (s apiServer) List(ctx context.Context, q Query, form Form) (objects []*Object, resourceVersion string, _ error) {
-	const pageSize = "500"
-	var page bytes.Buffer
-	for next := ""; ; {
-		if err := receive(ctx, withParams(s.client.query(q), "limit", pageSize, "continue", next).SetHeader("Accept", string(form)), &page); err != nil {
-			return nil, "", err
-		}
-		body := borrow(page.Bytes())
-		gjson.Get(body, "items").ForEach(func(_, item gjson.Result) bool {
-			if item.IsObject() {
-				objects = append(objects, parse(item.Raw, q.Resource))
-			}
-			return true
-		})
-		metadata := gjson.Get(body, "metadata")
-		if next = strings.Clone(metadata.Get("continue").Str); next == "" {
-			return objects, strings.Clone(metadata.Get("resourceVersion").Str), nil
-		}
-	}
 }
 
 // GetCached answers from a running cache that knows the object, else from the server.

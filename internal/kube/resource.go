@@ -38,6 +38,11 @@ func (r *Resource) GroupResource() schema.GroupResource {
 // Is reports whether this is the given resource, at any version.
 func (r *Resource) Is(group, plural string) bool { return r.Group == group && r.Plural == plural }
 
+// offers reports whether the server takes a verb. A resource that did not come from discovery may take any.
+func (r *Resource) offers(verb string) bool {
+	return len(r.Verbs) == 0 || slices.Contains(r.Verbs, verb)
+}
+
 // Custom reports whether the resource is not one of Kubernetes's own.
 func (r *Resource) Custom() bool {
 	return !scheme.Scheme.IsGroupRegistered(r.Group) && r.Group != "apiextensions.k8s.io" && r.Group != "apiregistration.k8s.io"

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"math"
 	"strings"
 	"sync"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"kite/internal/kube/rawjson"
@@ -26,24 +28,25 @@ type statusSchema struct {
 	mu      sync.Mutex
 	root    gjson.Result // of the whole object; absent if the server has none
 	expires time.Time
-	// retry is the wait after the last fetch if that failed.
-	retry time.Duration
+	// retry gives the waits after fetches that fail in a row.
+	retry wait.Backoff
 }
 
-const (
-	// schemaLifetime bounds how long a change to a CRD can go unnoticed.
-	schemaLifetime = 10 * time.Second
-	// firstSchemaRetry is short, since a new CRD's schema is published just after its kind is served.
-	firstSchemaRetry = 100 * time.Millisecond
-)
+// schemaLifetime bounds how long a change to a CRD can go unnoticed.
+const schemaLifetime = 10 * time.Second
 
-func (s *statusSchema) store(root gjson.Result) {
-	if s.root = root; root.Exists() {
-		s.retry, s.expires = 0, time.Now().Add(schemaLifetime)
+// schemaRetry starts short, since a new CRD's schema is published just after its kind is served.
+var schemaRetry = wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: math.MaxInt, Cap: schemaLifetime}
+
+// storeLocked takes the result of a fetch. The caller holds s.mu.
+func (s *statusSchema) storeLocked(root gjson.Result) {
+	s.root = root
+	if !root.Exists() {
+		s.expires = time.Now().Add(s.retry.Step())
 		return
 	}
-	s.retry = min(max(2*s.retry, firstSchemaRetry), schemaLifetime)
-	s.expires = time.Now().Add(s.retry)
+	s.retry = schemaRetry
+	s.expires = time.Now().Add(schemaLifetime)
 }
 
 // storesNothingNew reports whether the server would turn the status want into have.
@@ -58,7 +61,7 @@ func (c *Client) storesNothingNew(ctx context.Context, res *Resource, have, want
 	}
 	s := c.schemas.known[kind]
 	if s == nil {
-		s = new(statusSchema)
+		s = &statusSchema{retry: schemaRetry}
 		c.schemas.known[kind] = s
 	}
 	c.schemas.mu.Unlock()
@@ -71,7 +74,7 @@ func (c *Client) storesNothingNew(ctx context.Context, res *Resource, have, want
 	}
 	// An old schema is good enough to allow a write, but not to hold one back.
 	if time.Now().After(s.expires) && (!s.root.Exists() || same()) {
-		s.store(c.fetchSchema(ctx, res))
+		s.storeLocked(c.fetchSchema(ctx, res))
 	}
 	return same()
 }

@@ -4,11 +4,9 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,34 +24,11 @@ func (s apiServer) Watch(ctx context.Context, q Query, options metav1.ListOption
 	if options.TimeoutSeconds != nil {
 		r = r.Param("timeoutSeconds", strconv.FormatInt(*options.TimeoutSeconds, 10))
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	silence := time.AfterFunc(patience, func() { cancel(errSilence) })
-	body, err := r.Stream(ctx)
-	if silence.Stop(); err != nil {
-		cancel(nil)
-		return nil, Explain(err)
+	body, err := openStream(ctx, r)
+	if err != nil {
+		return nil, err
 	}
-	return watch.NewStreamWatcher(newEventDecoder(guardedBody{body, silence, cancel}), brokenStream{}), nil
-}
-
-var errSilence = errors.New("no answer for " + patience.String())
-
-// A guardedBody breaks off its request when one read takes too long.
-type guardedBody struct {
-	body    io.ReadCloser
-	silence *time.Timer
-	cancel  context.CancelCauseFunc
-}
-
-func (b guardedBody) Read(data []byte) (int, error) {
-	b.silence.Reset(patience)
-	defer b.silence.Stop()
-	return b.body.Read(data)
-}
-
-func (b guardedBody) Close() error {
-	defer b.cancel(nil)
-	return b.body.Close()
+	return watch.NewStreamWatcher(newEventDecoder(body), brokenStream{}), nil
 }
 
 // An eventDecoder reads the server's events, one a line, with a single copy each.

@@ -21,12 +21,13 @@ func (c *Client) Update(ctx context.Context, res *Resource, obj *Object, subreso
 		if patch == "" || err != nil {
 			return obj, err
 		}
-		patch = rawjson.Set(patch, "metadata.resourceVersion", rawjson.Quote(obj.ResourceVersion))
+		patch = rawjson.Set(patch, "metadata.resourceVersion", rawjson.Quote(obj.serverVersion()))
 		reply, err := c.Write(ctx, Write{Verb: MergePatch, Resource: res, Key: obj.Key, Subresource: subresource, Body: patch})
 		if !apierrors.IsConflict(err) || conflicts == maxConflicts {
 			return reply, err
 		}
-		if obj, err = c.Current(ctx, res, obj); err != nil {
+		obj, err = c.Current(ctx, res, obj)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -164,13 +164,24 @@ func (w *Write) inform(cache *Cache, reply *Object, err error) {
 	case err != nil:
 		// A conflict shows that the cache is behind; the retry should not repeat it.
 		if InDoubt(err) || apierrors.IsConflict(err) && cache.peek(w.Key) != nil {
-			cache.doubt(w.Key)
+			cache.writes.doubt(w.Key)
 		}
 	case w.Verb == Delete && !reply.Deleting, reply.Gone():
-		cache.removed(w.Key)
+		cache.writes.removed(w.Key)
+	case !w.repliesAsCached(cache.query):
+		cache.writes.wrote(w.Key, note{version: reply.ResourceVersion, unsure: true})
+	case reply.Matches(cache.selector):
+		cache.writes.wrote(w.Key, note{version: reply.ResourceVersion, object: reply})
 	default:
-		cache.wrote(w.Resource, w.Key, reply, w.Subresource == "" || w.Subresource == "status")
+		cache.writes.wrote(w.Key, note{version: reply.ResourceVersion})
 	}
+}
+
+// repliesAsCached reports whether the write's reply is the object as a query gets it,
+// and shows whether the query selects it. Only the server can judge a field selector.
+func (w *Write) repliesAsCached(q Query) bool {
+	whole := w.Subresource == "" || w.Subresource == "status"
+	return whole && w.Resource.Version == q.Resource.Version && q.Fields == ""
 }
 
 // Delete removes an object; with a uid, only that incarnation of it.
