@@ -45,6 +45,7 @@ type Client struct {
 	backend   Backend
 	directory directory
 	schemas   schemas
+	events    eventHistory
 	// polledKinds holds each schema.GroupResource of which the log has said that it is polled.
 	polledKinds sync.Map
 

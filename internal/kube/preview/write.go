@@ -30,6 +30,10 @@ func (b *backend) Write(ctx context.Context, request *kube.Write) (*kube.Object,
 	if request.DryRun {
 		return b.server.Write(ctx, request)
 	}
+	if request.Resource == kube.Events && request.Verb == kube.MergePatch {
+		// This counts a repeat of an event that the preview has shown, and has not kept.
+		return kube.Parse(request.Body), nil
+	}
 	w := &write{backend: b, Write: *request}
 	if w.Key.Name == "" {
 		w.Key.Name = gjson.Get(w.Body, "metadata.generateName").Str + strings.ToLower(rand.Text()[:5])
