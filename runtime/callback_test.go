@@ -21,12 +21,14 @@ import (
 //	serve(fn, workers, calls, timeout, block)  each worker calls fn that often
 //	errors()   the messages of the calls that failed since it was last called
 //	meet(n)    waits until n calls are in it
+//	cache(n)   keeps n more MiB outside the script's values, and collects garbage
 //	idle()     stops the run as soon as the main script waits for it
 func services(*testing.T) []*runtime.Module {
 	var (
 		mu       sync.Mutex
 		failures []string
 		arrived  int
+		cached   [][]byte
 		met      = make(chan struct{})
 	)
 	serve := func(c *runtime.Call) (starlark.Value, error) {
@@ -83,6 +85,11 @@ func services(*testing.T) []*runtime.Module {
 					return context.Cause(c.Context())
 				}
 			})
+		}},
+		{Name: "cache", Params: []runtime.Param{runtime.Int.Arg("n")}, Run: func(c *runtime.Call) (starlark.Value, error) {
+			cached = append(cached, make([]byte, c.Int("n")<<20))
+			runtime.CollectGarbage()
+			return nil, nil
 		}},
 		{Name: "idle", Run: func(c *runtime.Call) (starlark.Value, error) {
 			if err := c.AddWorkers(1); err != nil {

@@ -3,6 +3,8 @@ package runtime
 import (
 	"runtime/metrics"
 	"time"
+
+	"go.starlark.net/starlark"
 )
 
 const (
@@ -10,8 +12,10 @@ const (
 	measureEvery = time.Millisecond
 	// leastBurst is the allocation between two measurements that counts as a burst.
 	leastBurst = 1 << 20
-	// Bursts that lie more than loopSteps apart are not taken for the turns of one loop.
+	// For loopSteps after a burst, the meter looks at each step that takes slowStep.
+	// Bursts that lie further apart are not taken for the turns of one loop.
 	loopSteps = 200
+	slowStep  = 20 * time.Microsecond
 )
 
 // A heapMeter holds one call to its ceiling.
@@ -27,28 +31,44 @@ type heapMeter struct {
 	allocated   uint64 // by the whole process, at the last measurement
 	uncollected uint64 // allocated during this call, since the meter last asked for a collection
 
-	lastBurst, burstBefore uint64
-	burstStep              uint64 // the step of the last burst
+	alertUntil uint64               // a step
+	bursts     map[codePlace]bursts // since the meter became alert
 }
+
+type codePlace struct {
+	file      string
+	line, col int32
+}
+
+// bursts are the sizes of the last two at one place.
+type bursts struct{ before, last uint64 }
 
 func newHeapMeter(ceiling uint64) heapMeter {
 	return heapMeter{ceiling: ceiling, liveAtStart: heap.live.Load(), measuredAt: time.Now()}
 }
 
-// sawBurst reports whether the call allocates so fast that each step needs a check.
-func (m *heapMeter) sawBurst() bool { return m.burstStep != 0 }
+// alert reports whether a burst is so recent that each step needs a check.
+func (m *heapMeter) alert(step uint64) bool { return step < m.alertUntil }
 
 // check returns a heapError if the call must end.
-func (m *heapMeter) check(step uint64) error {
-	if time.Since(m.measuredAt) >= measureEvery {
-		added := m.measure()
-		next := m.foresee(step, added)
-		if next > 0 && m.liveAtStart+added+next > m.ceiling {
-			return heapError{ceiling: m.ceiling, foreseen: true}
-		}
+func (m *heapMeter) check(thread *starlark.Thread) error {
+	period := measureEvery
+	if m.alert(thread.Steps) {
+		period = slowStep
 	}
-	if heap.live.Load() > m.ceiling {
+	var added, next uint64
+	if time.Since(m.measuredAt) >= period {
+		added = m.measure()
+	}
+	if added >= leastBurst {
+		pos := thread.CallFrame(0).Pos
+		next = m.foresee(thread.Steps, codePlace{pos.Filename(), pos.Line, pos.Col}, added)
+	}
+	switch {
+	case heap.live.Load() > m.ceiling:
 		return heapError{ceiling: m.ceiling}
+	case next > 0 && m.liveAtStart+added+next > m.ceiling:
+		return heapError{ceiling: m.ceiling, foreseen: true}
 	}
 	return nil
 }
@@ -72,25 +92,22 @@ func (m *heapMeter) measure() (added uint64) {
 	return added
 }
 
-// foresee notes an allocation. If it is the third in a row to about double, or
-// more, it returns the size that the next would have, and else 0.
-func (m *heapMeter) foresee(step, added uint64) (next uint64) {
-	if added < leastBurst {
-		return 0
+// foresee notes a burst. If the bursts at its place have about doubled, or more,
+// twice in a row, it returns the size that the next would have, and else 0.
+func (m *heapMeter) foresee(step uint64, place codePlace, size uint64) (next uint64) {
+	if !m.alert(step) {
+		m.bursts = map[codePlace]bursts{}
 	}
-	if step-m.burstStep > loopSteps {
-		m.burstBefore, m.lastBurst = 0, 0
-	}
-	first, second := m.burstBefore, m.lastBurst
-	m.burstBefore, m.lastBurst = second, added
-	m.burstStep = step
-	if first == 0 {
+	m.alertUntil = step + loopSteps
+	earlier := m.bursts[place]
+	m.bursts[place] = bursts{before: earlier.last, last: size}
+	if earlier.before == 0 {
 		return 0
 	}
 	const aboutDouble = 1.75
-	factor := min(float64(second)/float64(first), float64(added)/float64(second))
+	factor := min(float64(earlier.last)/float64(earlier.before), float64(size)/float64(earlier.last))
 	if factor < aboutDouble {
 		return 0
 	}
-	return uint64(float64(added) * factor)
+	return uint64(float64(size) * factor)
 }

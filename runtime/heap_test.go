@@ -10,25 +10,27 @@ import (
 
 func TestForesee(t *testing.T) {
 	for name, c := range map[string]struct {
-		mebibytes  []uint64
+		sizes      []uint64
+		lines      []int32
 		stepsApart uint64
 		want       uint64
 	}{
-		"doubling":                {[]uint64{4, 8, 16}, 8, 32},
-		"small ones between":      {[]uint64{4, 0, 8, 0, 16}, 8, 32},
-		"tenfold":                 {[]uint64{1, 10, 100}, 8, 1000},
-		"two turns seen as one":   {[]uint64{2, 4, 24}, 8, 48},
-		"too few":                 {[]uint64{8, 16}, 8, 0},
-		"steady":                  {[]uint64{8, 8, 8}, 8, 0},
-		"a table that grows late": {[]uint64{4, 8, 16}, 100_000, 0},
+		"doubling":                        {[]uint64{4, 8, 16}, []int32{1, 1, 1}, 8, 32},
+		"doubling beside another burst":   {[]uint64{4, 1, 8, 1, 16}, []int32{1, 2, 1, 2, 1}, 8, 32},
+		"tenfold":                         {[]uint64{1, 10, 100}, []int32{1, 1, 1}, 8, 1000},
+		"two turns seen as one":           {[]uint64{2, 4, 24}, []int32{1, 1, 1}, 8, 48},
+		"too few":                         {[]uint64{8, 16}, []int32{1, 1}, 8, 0},
+		"steady":                          {[]uint64{8, 8, 8}, []int32{1, 1, 1}, 8, 0},
+		"no loop":                         {[]uint64{4, 8, 16}, []int32{1, 2, 3}, 8, 0},
+		"a table that grows now and then": {[]uint64{4, 8, 16}, []int32{1, 1, 1}, 100_000, 0},
 	} {
 		var m heapMeter
 		var next uint64
-		for i, size := range c.mebibytes {
-			next = m.foresee(uint64(i+1)*c.stepsApart, size<<20)
+		for i, size := range c.sizes {
+			next = m.foresee(uint64(i+1)*c.stepsApart, codePlace{line: c.lines[i]}, size)
 		}
-		if next>>20 != c.want {
-			t.Errorf("%s: foresaw %d MiB, want %d", name, next>>20, c.want)
+		if next != c.want {
+			t.Errorf("%s: foresaw %d, want %d", name, next, c.want)
 		}
 	}
 }
@@ -57,3 +59,6 @@ func BenchmarkCallback(b *testing.B) {
 		})
 	}
 }
+
+// CollectGarbage is for the tests outside the package.
+func CollectGarbage() { heap.collect() }

@@ -67,13 +67,13 @@ func (t *task) check(thread *starlark.Thread) {
 	if thread.CallStackDepth() > maxCallDepth {
 		t.exceeded = errCallDepth
 	} else if !t.main && t.exceeded == nil {
-		t.exceeded = t.meter.check(thread.Steps)
+		t.exceeded = t.meter.check(thread)
 	}
 	if t.exceeded != nil || t.ctx.Err() != nil {
 		thread.Cancel("interrupted")
 	}
 	stride := uint64(checkEvery)
-	if t.meter.sawBurst() {
+	if t.meter.alert(thread.Steps) {
 		stride = 1
 	}
 	thread.SetMaxExecutionSteps(thread.Steps + stride)

@@ -18,3 +18,17 @@ serve(lambda: handlers.pop(0)(), calls = 4)
 [first, second] = errors()
 assert.matches(first, r"heap.star:[45]:\d+: cancelled because the heap grew past 96 MiB")
 assert.matches(second, r"heap.star:(9|10):\d+: cancelled because the heap grew past 96 MiB")
+
+# Beside a cache that grows past the limit, handlers work, and can keep a little.
+# A second service makes the handlers parallel.
+kept = shared_dict()
+
+def modest():
+    kept[len(kept)] = "x" * (1 << 20)
+    for i in range(100):
+        piece = "x" * (1 << 20)
+
+for size in [100, 50]:
+    cache(size)
+    serve(modest, calls = 2)
+assert.eq([errors(), len(kept)], [[], 4])
