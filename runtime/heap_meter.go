@@ -56,16 +56,23 @@ func (m *heapMeter) check(thread *starlark.Thread) error {
 	if m.alert(thread.Steps) {
 		period = slowStep
 	}
-	var added, next uint64
+	var added, withGarbage, next uint64
 	if time.Since(m.measuredAt) >= period {
-		added = m.measure()
+		added, withGarbage = m.measure()
 	}
 	if added >= leastBurst {
 		pos := thread.CallFrame(0).Pos
 		next = m.foresee(thread.Steps, codePlace{pos.Filename(), pos.Line, pos.Col}, added)
 	}
+	// A collection counts as live whatever is allocated while it runs, so it may
+	// have counted this call's garbage. One that the call waits for does not.
+	suspect := heap.live.Load() > m.ceiling || withGarbage > m.ceiling && m.uncollected > heap.room()
+	if suspect {
+		heap.collect()
+		m.uncollected = 0
+	}
 	switch {
-	case heap.live.Load() > m.ceiling:
+	case suspect && heap.live.Load() > m.ceiling:
 		return heapError{ceiling: m.ceiling}
 	case next > 0 && m.liveAtStart+added+next > m.ceiling:
 		return heapError{ceiling: m.ceiling, foreseen: true}
@@ -73,9 +80,8 @@ func (m *heapMeter) check(thread *starlark.Thread) error {
 	return nil
 }
 
-// measure collects garbage if the call may have passed its ceiling. It returns
-// what was allocated since the last measurement.
-func (m *heapMeter) measure() (added uint64) {
+// measure returns what was allocated since the last measurement, and the heap with its garbage.
+func (m *heapMeter) measure() (added, withGarbage uint64) {
 	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(samples)
 	allocated, withGarbage := samples[0].Value.Uint64(), samples[1].Value.Uint64()
@@ -84,12 +90,8 @@ func (m *heapMeter) measure() (added uint64) {
 	}
 	m.allocated = allocated
 	m.uncollected += added
-	if withGarbage > m.ceiling && m.uncollected > heap.room() {
-		heap.collect()
-		m.uncollected = 0
-	}
 	m.measuredAt = time.Now()
-	return added
+	return added, withGarbage
 }
 
 // foresee notes a burst. If the bursts at its place have about doubled, or more,

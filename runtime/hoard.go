@@ -58,7 +58,7 @@ func (h *hoard) growth(roots []starlark.Value, live uint64, tight bool) uint64 {
 
 func (h *hoard) problem() error {
 	growth := h.overflow.Load()
-	if growth == 0 {
+	if growth == 0 || heap.live.Load() <= heap.limit.Load() {
 		return nil
 	}
 	return fmt.Errorf("the script's globals have grown by about %d MiB, which leaves handlers no memory", growth>>20)
