@@ -25,7 +25,7 @@ func (c *Cache) newSource() listThenWatch {
 		return listThenWatch{&toolscache.ListWatch{ListWithContextFunc: c.list, WatchFuncWithContext: c.watch}}
 	}
 	if _, said := c.client.polledKinds.LoadOrStore(res.GroupResource(), true); !said {
-		c.client.options.Log.Info("the kind cannot be watched, so it is listed again and again", "kind", res.String(), "every", pollInterval)
+		c.client.options.Log.Info("the kind cannot be watched, so it is polled", "kind", res.String(), "every", pollInterval)
 	}
 	// A poller's events come in order of name, not of version.
 	c.writes.distrustVersions()

@@ -99,7 +99,8 @@ func (a *aggregatedAPI) set(name, value string) string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.writes++
-	a.objects[name] = fmt.Sprintf(`{"kind":"Gauge","metadata":{"name":%q,"resourceVersion":%q},"value":%q}`, name, a.version(a.writes), value)
+	const form = `{"kind":"Gauge","metadata":{"name":%q,"resourceVersion":%q},"value":%q}`
+	a.objects[name] = fmt.Sprintf(form, name, a.version(a.writes), value)
 	if value == "" {
 		delete(a.objects, name)
 	}

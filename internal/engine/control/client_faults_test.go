@@ -1,7 +1,10 @@
 package control_test
 
 import (
+	"bufio"
+	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -101,6 +104,62 @@ func TestListOutlivesItsContinueToken(t *testing.T) {
 	kite := env.Start(command)
 	kite.WaitExit(0)
 	expect(t, "output", kite.Stdout(), `["a", "b"]`+"\n")
+}
+
+var resourceVersions = regexp.MustCompile(`(resourceVersion(?:=|":"))(\w+)`)
+
+// respell swaps digits and the letters a to j in each resource version of a text.
+func respell(text string) string {
+	const from, to = "0123456789abcdefghij", "abcdefghij0123456789"
+	return resourceVersions.ReplaceAllStringFunc(text, func(match string) string {
+		parts := resourceVersions.FindStringSubmatch(match)
+		return parts[1] + strings.Map(func(r rune) rune { return rune(to[strings.IndexRune(from, r)]) }, parts[2])
+	})
+}
+
+// letterVersions makes ConfigMaps look like a kind whose resource versions are no numbers.
+// Its watch skips the result of kite's first write, as a watch does when it has to list again.
+func letterVersions(x *testenv.Exchange) {
+	if x.Resource != "configmaps" {
+		return
+	}
+	x.HTTP.URL.RawQuery = respell(x.HTTP.URL.RawQuery)
+	x.HTTP.Body = io.NopCloser(strings.NewReader(respell(x.Body())))
+	x.ForwardThen(func(reply *http.Response) {
+		original := reply.Body
+		respelt, into := io.Pipe()
+		reply.Body = respelt
+		go func() {
+			defer func() { _ = original.Close() }()
+			lines := bufio.NewScanner(original)
+			for lines.Scan() {
+				if x.Verb != "watch" || !strings.Contains(lines.Text(), `{"seen":"first","step":"first"}`) {
+					_, _ = io.WriteString(into, respell(lines.Text())+"\n")
+				}
+			}
+			_ = into.CloseWithError(lines.Err())
+		}()
+	})
+}
+
+func TestVersionsThatAreNoNumbersFreezeNothing(t *testing.T) {
+	t.Parallel()
+	env := testenv.New(t)
+	env.Apply(configMap("settings", "step: first", "labels: {app: shop}"))
+	command := env.Script(`
+def reconcile(config):
+    k8s.patch(config, {"data": {"seen": config.data.step}})
+    print("version is a number:", config.metadata.resourceVersion.isdigit())
+
+k8s.control("configmaps", reconcile = reconcile, labels = "app=shop")`)
+	command.Proxy = env.NewProxy()
+	command.Proxy.SetHook(letterVersions)
+	kite := env.Start(command)
+	kite.WaitOutput("version is a number: False")
+	for _, step := range []string{"second", "third"} {
+		env.Patch("configmap", "settings", "data: {step: "+step+"}")
+		env.WaitFor("configmap", "settings", "data.seen", step)
+	}
 }
 
 func TestWatchOfAKindThatHasNoWatch(t *testing.T) {
