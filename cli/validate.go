@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kite/internal/analysis"
 	"kite/internal/base/paint"
 	"kite/internal/run"
 	"kite/k8smod"
@@ -21,7 +22,8 @@ func newValidateCommand() *cobra.Command {
 		Short: "Find mistakes in scripts without running them",
 		Long: `Check scripts and the files they load, with no cluster and no effects: syntax,
 undefined names, unknown functions and keywords, the parameters of handlers,
-literal arguments such as durations and selectors, formats, and Python habits.
+literal arguments such as durations and selectors, formats, Python habits, and
+controllers or webhooks that cannot start.
 
 Exit codes: 0 all are valid; 1 mistakes were found; 2 a script is unreadable.`,
 		Example: `  kite validate controller.star
@@ -62,7 +64,10 @@ func validate(build Options, out io.Writer, paths []string, asJSON bool) error {
 	var text string
 	code, painter := 0, paint.For(out)
 	for _, path := range paths {
-		_, err := run.File(path)(modules)
+		program, err := run.File(path)(modules)
+		if err == nil {
+			err = analysis.Check(program)
+		}
 		verdicts = append(verdicts, verdict{File: path, Valid: err == nil, Errors: mistakesIn(path, err)})
 		if err == nil {
 			text += fmt.Sprintf("%s: %s\n", path, painter.Green("OK"))

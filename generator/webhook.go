@@ -71,13 +71,14 @@ func (w Webhooks) check(a *Analysis) error {
 	if a.options.WatchNamespace == a.options.Namespace {
 		return errors.New("a webhook never reviews its own namespace, so --watch-namespace must differ from -n")
 	}
+	if slices.ContainsFunc(a.Controllers, func(c Controller) bool { return c.HealthPort == webhookPort }) {
+		return fmt.Errorf("the Pod serves webhooks on port %d; choose another health_port", webhookPort)
+	}
 	var paths []string
 	for _, server := range a.Servers {
 		path := server.Call.String("path")
 		invalid := func(step string) bool { return len(validation.IsDNS1123Subdomain(step)) > 0 }
 		switch {
-		case !server.Call.Has("validate") && !server.Call.Has("mutate"):
-			return fmt.Errorf("%s: k8s.webhook needs a handler: validate or mutate", server.Place)
 		case slices.Contains(paths, path):
 			return fmt.Errorf("%s: all webhooks share one port in the Pod, and an earlier one has the path %s", server.Place, path)
 		case path != "/" && slices.ContainsFunc(strings.Split(strings.Trim(path, "/"), "/"), invalid):

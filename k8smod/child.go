@@ -19,6 +19,9 @@ func (k *K8s) childBuiltins() []*runtime.Builtin {
 		{
 			Name:   "child",
 			Doc:    `Gives a returned child a life cycle. update="never" creates it once, "recreate" replaces it when an immutable field changes; a false when holds back its creation; keep lets it outlive pruning and its parent.`,
+			Effect: runtime.Local, Returns: runtime.Shape{Form: runtime.InstanceOf, Fields: map[string]runtime.Shape{
+				"manifest": {Form: runtime.SameAs, Param: "manifest"}, "keep": {Form: runtime.SameAs, Param: "keep"},
+			}},
 			Params: []runtime.Param{manifestType.Arg("manifest")},
 			Keywords: []runtime.Param{
 				runtime.OneOf("apply", "never", "recreate").Default("update", starlark.String("apply")),
@@ -28,8 +31,9 @@ func (k *K8s) childBuiltins() []*runtime.Builtin {
 		},
 		k.remote(runtime.Builtin{
 			Name: "children", Doc: "Returns the children that an object has now: those of one kind or, in its handler, all.",
-			Params: []runtime.Param{objParam, kindType.Opt("kind")},
-			Uses:   uses("kind", "list", "watch"),
+			Params:  []runtime.Param{objParam, kindType.Opt("kind")},
+			Uses:    []runtime.Use{{Param: "kind", Verbs: []string{"list", "watch"}, Scope: runtime.AmongChildren, About: "obj"}},
+			Returns: runtime.Shape{Form: runtime.Children, Param: "kind"},
 		}, children),
 	}
 }

@@ -23,6 +23,7 @@ func (k *K8s) aboutBuiltins() []*runtime.Builtin {
 		}, func(r *request) (starlark.Value, error) { return starlark.String(r.client.Context), nil }),
 		k.remote(runtime.Builtin{
 			Name: "namespace_name", Doc: "Returns the namespace of calls that name none: in a handler, that of the handled object.",
+			Returns: runtime.Shape{Form: runtime.DefaultNamespace},
 		}, func(r *request) (starlark.Value, error) { return starlark.String(r.defaultNamespace()), nil }),
 		k.remote(runtime.Builtin{
 			Name: "version", Doc: "Returns the API server's {major, minor, git_version, platform}.",

@@ -39,9 +39,13 @@ func (k *K8s) clientClass() *runtime.Class {
 		}
 	}
 	method := func(name, doc string, run func(*clientValue) starlark.Value) *runtime.Builtin {
-		return &runtime.Builtin{Name: name, Doc: doc, NoTry: true, Run: func(c *runtime.Call) (starlark.Value, error) {
-			return run(c.Receiver.(*clientValue)), nil
-		}}
+		return &runtime.Builtin{
+			Name: name, Doc: doc, NoTry: true,
+			Effect: runtime.Remote,
+			Run: func(c *runtime.Call) (starlark.Value, error) {
+				return run(c.Receiver.(*clientValue)), nil
+			},
+		}
 	}
 	class.Methods = append(class.Methods,
 		method("server", "Returns the API server's address.", func(v *clientValue) starlark.Value {
@@ -60,8 +64,9 @@ func (k *K8s) clientClass() *runtime.Class {
 
 func (k *K8s) configBuiltin(class *runtime.Class) *runtime.Builtin {
 	return &runtime.Builtin{
-		Name: "config",
-		Doc:  "Connects to a cluster and returns a k8s.client. kubeconfig needs --allow-all; server and tls_server_name need --allow-net.",
+		Name:   "config",
+		Doc:    "Connects to a cluster and returns a k8s.client. kubeconfig needs --allow-all; server and tls_server_name need --allow-net.",
+		Effect: runtime.Remote, Returns: runtime.Shape{Form: runtime.Connection, Class: class},
 		Keywords: []runtime.Param{
 			runtime.String.Opt("context"), namespaceType.Opt("namespace"), runtime.String.Opt("kubeconfig"), runtime.Duration.Opt("timeout"),
 			runtime.String.Opt("server"), runtime.String.Opt("tls_server_name"),

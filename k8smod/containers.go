@@ -22,7 +22,7 @@ func (k *K8s) containerBuiltins() []*runtime.Builtin {
 	return []*runtime.Builtin{
 		k.remote(runtime.Builtin{
 			Name: "set_image", Doc: "Sets the image of a container or init container, and returns the object.",
-			Params: kindAndName(runtime.String.Arg("container"), runtime.String.Arg("image")), Uses: edits,
+			Params: kindAndName(runtime.String.Arg("container"), runtime.String.Arg("image")), Uses: edits, Returns: subject,
 		}, func(r *request) (starlark.Value, error) {
 			return r.editContainer(func(container string) string {
 				return rawjson.Set(container, "image", rawjson.Quote(r.String("image")))
@@ -30,11 +30,11 @@ func (k *K8s) containerBuiltins() []*runtime.Builtin {
 		}),
 		k.remote(runtime.Builtin{
 			Name: "set_env", Doc: "Sets the given environment variables; None removes one." + which,
-			Params: kindAndName(textsType.Arg("env")), Keywords: []runtime.Param{container}, Uses: edits,
+			Params: kindAndName(textsType.Arg("env")), Keywords: []runtime.Param{container}, Uses: edits, Returns: subject,
 		}, setEnv),
 		k.remote(runtime.Builtin{
 			Name: "set_resources", Doc: "Sets the given requests and limits; None removes one." + which,
-			Params: kindAndName(), Keywords: []runtime.Param{runtime.Dict.Opt("requests"), runtime.Dict.Opt("limits"), container}, Uses: edits,
+			Params: kindAndName(), Keywords: []runtime.Param{runtime.Dict.Opt("requests"), runtime.Dict.Opt("limits"), container}, Uses: edits, Returns: subject,
 		}, setResources),
 	}
 }

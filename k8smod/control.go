@@ -16,14 +16,12 @@ func (k *K8s) controlBuiltin() *runtime.Builtin {
 		Doc:    "Calls handlers for the objects of a kind until kite is stopped. With block=False it returns a controller at once.",
 		Params: []runtime.Param{kindType.Arg("kind")}, Keywords: controlKeywords,
 		Needs: runtime.Cluster, Uses: uses("kind", "get", "list", "watch"),
-		Run: k.control,
+		Effect: runtime.StartsController, Returns: runtime.Shape{Form: runtime.InstanceOf, Class: controllerClass},
+		Check: checkControl, Run: k.control,
 	}
 }
 
 func (k *K8s) control(c *runtime.Call) (starlark.Value, error) {
-	if err := checkControl(c); err != nil {
-		return nil, err
-	}
 	if err := c.AddWorkers(c.Int("workers")); err != nil {
 		return nil, err
 	}
@@ -31,7 +29,7 @@ func (k *K8s) control(c *runtime.Call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec, err := k.readSpec(c, client)
+	spec, err := k.bindSpec(c, client)
 	if err != nil {
 		return nil, err
 	}

@@ -83,9 +83,33 @@ func readSelection(c *runtime.Call, defaultNamespaces []string) control.Selectio
 	return control.Selection{Kind: c.String("kind"), Namespaces: namespaces, Labels: c.String("labels"), Fields: c.String("field_selector")}
 }
 
+// A ControlFunction is a parameter of k8s.control that takes a function.
+type ControlFunction struct {
+	Param string
+	// Handles is false for a function that only chooses objects.
+	Handles bool
+	// GetsOld says that the first of two arguments is an object, and not an event.
+	GetsOld bool
+	// CarriedOut says that kite carries out the children and the status that it returns.
+	CarriedOut bool
+	Finalizes  bool
+}
+
+// ControlFunctions lists the functions that get the objects of a controller's kind.
+func ControlFunctions() []ControlFunction {
+	return []ControlFunction{
+		{Param: "reconcile", Handles: true, CarriedOut: true},
+		{Param: "on_create", Handles: true, CarriedOut: true},
+		{Param: "on_update", Handles: true, CarriedOut: true, GetsOld: true},
+		{Param: "on_delete", Handles: true},
+		{Param: "finalize", Handles: true, Finalizes: true},
+		{Param: "predicate"},
+	}
+}
+
 // checkControl finds the mistakes that involve more than one keyword's type.
 func checkControl(c *runtime.Call) error {
-	if !slices.ContainsFunc([]string{"reconcile", "on_create", "on_update", "on_delete", "finalize"}, c.Has) {
+	if !slices.ContainsFunc(ControlFunctions(), func(f ControlFunction) bool { return f.Handles && c.Has(f.Param) }) {
 		return errors.New("needs a handler: reconcile, on_create, on_update, on_delete or finalize")
 	}
 	if c.Bool("finalize_on_release") && !c.Has("finalize") {
@@ -97,15 +121,35 @@ func checkControl(c *runtime.Call) error {
 	return nil
 }
 
-// readSpec must follow a successful AddWorkers.
-func (k *K8s) readSpec(c *runtime.Call, client *kube.Client) (spec control.Spec, err error) {
+// ControlDefaults stand in for the arguments that a call of k8s.control leaves out.
+type ControlDefaults struct {
+	// Script is the stem of the script's file.
+	Script string
+	// Namespace is the client's. Without AllNamespaces, it is the one that is watched.
+	Namespace     string
+	AllNamespaces bool
+	// Identity is the process's name in a Lease.
+	Identity string
+	// Lease is that of the script's first elected controller, if there is one yet. All share it.
+	Lease *control.Lease
+}
+
+// A Control is what a call of k8s.control asks for.
+type Control struct {
+	// Spec lacks its handlers and map functions, since only a running script can bind them.
+	Spec control.Spec
+	// Maps holds the map function of each of Spec.Related.
+	Maps []starlark.Callable
+}
+
+// ReadControl reads the arguments of k8s.control, for a run and for an analysis alike. It has no effects.
+func ReadControl(c *runtime.Call, defaults ControlDefaults) (Control, error) {
 	var namespaces []string
-	if !k.options.AllNamespaces {
-		namespaces = []string{client.Namespace}
+	if !defaults.AllNamespaces {
+		namespaces = []string{defaults.Namespace}
 	}
-	scriptName := control.NameFrom(c.Host().Program().Files[0].Name())
-	spec = control.Spec{
-		Name: cmp.Or(c.String("name"), scriptName), Selection: readSelection(c, namespaces), Handlers: readHandlers(c),
+	spec := control.Spec{
+		Name: cmp.Or(c.String("name"), control.NameFrom(defaults.Script)), Selection: readSelection(c, namespaces),
 		Workers: c.Int("workers"), Poll: c.Duration("poll"), Resync: c.Duration("resync"), Debounce: c.Duration("debounce"),
 		Backoff: c.Duration("backoff"), MaxRetries: -1, Owned: c.Strings("watch_owned"),
 		Finalizer: c.String("finalizer"), FinalizeOnRelease: c.Bool("finalize_on_release"),
@@ -122,29 +166,49 @@ func (k *K8s) readSpec(c *runtime.Call, client *kube.Client) (spec control.Spec,
 	for _, path := range c.Strings("watch_fields") {
 		spec.WatchFields = append(spec.WatchFields, fieldPath(path))
 	}
-	if spec.Related, err = readRelated(c, spec.Namespaces); err == nil && c.Bool("leader_election") {
-		spec.Lease, err = k.readLease(c, spec, client.Namespace)
+	if c.Bool("leader_election") {
+		spec.Lease = readLease(c, spec, defaults)
 	}
-	return spec, err
+	entries, err := RelatedEntries(c.Value("watch_related"))
+	var maps []starlark.Callable
+	for _, entry := range entries {
+		spec.Related = append(spec.Related, control.Related{Selection: readSelection(entry, spec.Namespaces)})
+		maps = append(maps, mapFunction(entry))
+	}
+	return Control{spec, maps}, err
 }
 
-// readLease takes what the call leaves out from the script's first Lease, since all its controllers share one.
-func (k *K8s) readLease(c *runtime.Call, spec control.Spec, namespace string) (*control.Lease, error) {
-	defaults := k.lease
-	if defaults == nil {
-		host, err := os.Hostname()
-		if err != nil {
-			return nil, err
-		}
-		if len(spec.Namespaces) == 1 {
-			namespace = spec.Namespaces[0]
-		}
-		defaults = &control.Lease{Key: kube.Key{Namespace: namespace, Name: spec.Name}, Identity: fmt.Sprintf("%s_%d", host, os.Getpid())}
+func readLease(c *runtime.Call, spec control.Spec, defaults ControlDefaults) *control.Lease {
+	lease := control.Lease{Key: kube.Key{Namespace: defaults.Namespace, Name: spec.Name}, Identity: defaults.Identity}
+	if defaults.Lease != nil {
+		lease = *defaults.Lease
+	} else if len(spec.Namespaces) == 1 {
+		lease.Namespace = spec.Namespaces[0]
 	}
-	lease := &control.Lease{
-		Key:      kube.Key{Namespace: cmp.Or(c.String("leader_election_namespace"), defaults.Namespace), Name: cmp.Or(c.String("leader_election_id"), defaults.Name)},
-		Identity: cmp.Or(c.String("identity"), c.String("leader_election_identity"), defaults.Identity),
+	lease.Namespace = cmp.Or(c.String("leader_election_namespace"), lease.Namespace)
+	lease.Name = cmp.Or(c.String("leader_election_id"), lease.Name)
+	lease.Identity = cmp.Or(c.String("identity"), c.String("leader_election_identity"), lease.Identity)
+	return &lease
+}
+
+// bindSpec returns the spec that the engine runs. It must follow a successful AddWorkers.
+func (k *K8s) bindSpec(c *runtime.Call, client *kube.Client) (control.Spec, error) {
+	host, err := os.Hostname()
+	if err != nil {
+		return control.Spec{}, err
 	}
-	k.lease = cmp.Or(k.lease, lease)
-	return lease, nil
+	read, err := ReadControl(c, ControlDefaults{
+		Script: c.Host().Program().Files[0].Name(), Namespace: client.Namespace, AllNamespaces: k.options.AllNamespaces,
+		Identity: fmt.Sprintf("%s_%d", host, os.Getpid()), Lease: k.lease,
+	})
+	if err != nil {
+		return control.Spec{}, err
+	}
+	spec := read.Spec
+	spec.Handlers = readHandlers(c)
+	for i, fn := range read.Maps {
+		spec.Related[i].Map = mapperOf(c.Callback(fn, c.Duration("timeout")))
+	}
+	k.lease = cmp.Or(k.lease, spec.Lease)
+	return spec, nil
 }

@@ -23,7 +23,7 @@ func (k *K8s) diffBuiltin() *runtime.Builtin {
 		Doc: "Returns what a forced apply would change, as {has_drift, drifted_fields, conflicts, diff, live, applied}: one for one, a list for several. " +
 			"conflicts has a {field, message} for each field of another manager; diff hides a Secret's values.",
 		Params: []runtime.Param{manifestType.Arg("manifest")}, Keywords: []runtime.Param{fieldManagerParam},
-		Uses: uses("manifest", "get", "create", "patch"),
+		Uses: sends("", "get", "create", "patch"),
 	}, func(r *request) (starlark.Value, error) { return r.eachManifest(r.drift) })
 }
 

@@ -33,7 +33,7 @@ func (k *K8s) editBuiltins() []*runtime.Builtin {
 	metadata := func(name, field string) *runtime.Builtin {
 		return k.remote(runtime.Builtin{
 			Name: name, Doc: "Sets " + field + " and returns the object. A value of None removes its key." + orObject,
-			Params: params(field), Uses: uses("kind", "patch"),
+			Params: params(field), Uses: uses("kind", "patch"), Returns: subject,
 		}, func(r *request) (starlark.Value, error) { return setMetadata(r, field) })
 	}
 	return []*runtime.Builtin{
@@ -41,7 +41,7 @@ func (k *K8s) editBuiltins() []*runtime.Builtin {
 			Name: "patch", Doc: "Sends a patch, given as data or text, and returns the object." + orObject,
 			Params:   params("patch"),
 			Keywords: []runtime.Param{runtime.OneOf("merge", "strategic", "json").Default("type", starlark.String("merge"))},
-			Uses:     uses("kind", "patch"),
+			Uses:     uses("kind", "patch"), Returns: subject,
 		}, patch),
 		metadata("label", "labels"),
 		metadata("annotate", "annotations"),
@@ -52,7 +52,7 @@ func (k *K8s) editBuiltins() []*runtime.Builtin {
 				runtime.OneOf("Background", "Foreground", "Orphan").Default("propagation", starlark.String("Background")),
 				runtime.Duration.Opt("grace_period"), runtime.Bool.Opt("missing_ok"),
 			},
-			Uses: uses("kind", "delete"),
+			Uses: uses("kind", "delete"), Returns: runtime.Plain,
 		}, remove),
 	}
 }

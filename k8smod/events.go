@@ -31,7 +31,12 @@ func (k *K8s) eventsBuiltin() *runtime.Builtin {
 			runtime.Duration.Opt("since"), runtime.IntRange(0, math.MaxInt32).Opt("limit"), labelsType.Opt("labels"), fieldsType.Opt("fields"),
 			scopeType.Opt("namespace"),
 		},
-		Uses: []runtime.Use{{Resource: "events", Verbs: []string{"list"}}},
+		Uses: []runtime.Use{
+			{Resource: "events", Verbs: []string{"list"}, Scope: runtime.AmongEvents, About: "target"},
+			{Resource: "events", Verbs: []string{"list"}, Scope: runtime.InAllNamespaces, When: &runtime.Condition{
+				Param: "namespace", Holds: func(v starlark.Value) bool { return v == starlark.String("all") },
+			}},
+		},
 	}, listEvents)
 }
 

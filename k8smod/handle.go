@@ -22,6 +22,7 @@ func handleClass(service string) *runtime.Class {
 		Name: "k8s." + service, Doc: "A running " + service + ".",
 		Methods: []*runtime.Builtin{{
 			Name: "stop", Doc: "Stops the " + service + ". Outside a handler, it also waits for the running handlers to finish.", NoTry: true,
+			Effect: runtime.StopsService, Returns: runtime.Plain,
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				handle := c.Receiver.(*serviceHandle)
 				handle.stop()

@@ -36,7 +36,7 @@ func (k *K8s) manifestBuiltins() []*runtime.Builtin {
 			Name:   "create",
 			Doc:    "Creates objects and returns them as stored: one for one, a list for several.",
 			Params: manifest, Keywords: []runtime.Param{dryRun},
-			Uses: uses("manifest", "create"),
+			Uses: sends("", "create"), Returns: stored,
 		}, func(r *request) (starlark.Value, error) {
 			return r.writeManifests(kube.Write{Verb: kube.Create, DryRun: r.Bool("dry_run")}, nil)
 		}),
@@ -44,7 +44,7 @@ func (k *K8s) manifestBuiltins() []*runtime.Builtin {
 			Name:   "apply",
 			Doc:    "Creates or updates objects by server-side apply, and returns them. force takes fields from other managers; owner becomes their controller.",
 			Params: manifest, Keywords: []runtime.Param{fieldManagerParam, dryRun, runtime.Bool.Opt("force"), objectType.Opt("owner")},
-			Uses: uses("manifest", "create", "patch"),
+			Uses: sends("owner", "create", "patch"), Returns: stored,
 		}, apply),
 	}
 }

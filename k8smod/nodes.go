@@ -23,7 +23,8 @@ func (k *K8s) nodeBuiltins() []*runtime.Builtin {
 	effect := runtime.OneOf(taintEffects...)
 	cordon := func(name, doc string, unschedulable bool) *runtime.Builtin {
 		return k.remote(runtime.Builtin{
-			Name: name, Doc: doc, Params: []runtime.Param{node}, Uses: []runtime.Use{{Resource: "nodes", Verbs: []string{"patch"}}},
+			Name: name, Doc: doc, Params: []runtime.Param{node},
+			Uses: []runtime.Use{{Resource: "nodes", NameParam: "node", Verbs: []string{"patch"}}}, Returns: subject,
 		}, func(r *request) (starlark.Value, error) {
 			t, err := r.named("v1/nodes", r.String("node"))
 			if err != nil {
@@ -32,18 +33,18 @@ func (k *K8s) nodeBuiltins() []*runtime.Builtin {
 			return wrap(r.patch(t, kube.MergePatch, fmt.Sprintf(`{"spec":{"unschedulable":%t}}`, unschedulable)))
 		})
 	}
-	edits := []runtime.Use{{Resource: "nodes", Verbs: []string{"get", "patch"}}}
+	edits := []runtime.Use{{Resource: "nodes", NameParam: "node", Verbs: []string{"get", "patch"}}}
 	return []*runtime.Builtin{
 		cordon("cordon", "Marks a node unschedulable, and returns it.", true),
 		cordon("uncordon", "Marks a node schedulable, and returns it.", false),
 		k.remote(runtime.Builtin{
 			Name: "taint", Doc: "Adds a taint, or replaces the one with its key and effect, and returns the node.",
-			Params: []runtime.Param{node, key}, Uses: edits,
+			Params: []runtime.Param{node, key}, Uses: edits, Returns: subject,
 			Keywords: []runtime.Param{runtime.String.Opt("value"), effect.Default("effect", starlark.String("NoSchedule"))},
 		}, taint),
 		k.remote(runtime.Builtin{
 			Name: "untaint", Doc: "Removes the taints with a key, or only the one with effect, and returns the node.",
-			Params: []runtime.Param{node, key}, Keywords: []runtime.Param{effect.Opt("effect")}, Uses: edits,
+			Params: []runtime.Param{node, key}, Keywords: []runtime.Param{effect.Opt("effect")}, Uses: edits, Returns: subject,
 		}, func(r *request) (starlark.Value, error) { return r.replaceTaints("") }),
 	}
 }

@@ -20,6 +20,7 @@ var offlineBuiltins = []*runtime.Builtin{
 	{
 		Name:   "ready",
 		Doc:    "Reports whether an object does what its spec asks: a Deployment has rolled out, a Job is complete. None is not ready.",
+		Effect: runtime.Local,
 		Params: []runtime.Param{objectType.Opt("obj")}, NoTry: true,
 		Run: func(c *runtime.Call) (starlark.Value, error) {
 			if !c.Has("obj") {
@@ -31,12 +32,14 @@ var offlineBuiltins = []*runtime.Builtin{
 	},
 	{
 		Name: "yaml", Doc: "Returns a value as YAML text. A list becomes several documents.",
+		Effect: runtime.Local, Returns: runtime.Shape{Form: runtime.SameAs, Param: "value"},
 		Params: []runtime.Param{runtime.Any.Arg("value")},
 		Run:    toYAML,
 	},
 	k8sobj.Quantity,
 	{
 		Name: "requires", Doc: "Declares rights that the generated RBAC must grant, where kite cannot tell from the script. It does nothing when run.",
+		Effect:   runtime.GrantsRights,
 		Params:   []runtime.Param{kindType.Arg("kind"), runtime.Strings.Arg("verbs")},
 		Keywords: []runtime.Param{runtime.String.Opt("subresource"), scopesType.Opt("namespace")},
 		NoTry:    true,
@@ -48,6 +51,7 @@ var offlineBuiltins = []*runtime.Builtin{
 func inspector(name, doc string, look func(*runtime.Call, *kube.Object) starlark.Value, more ...runtime.Param) *runtime.Builtin {
 	return &runtime.Builtin{
 		Name: name, Doc: doc, Params: append([]runtime.Param{objParam}, more...),
+		Effect: runtime.Local,
 		Run: func(c *runtime.Call) (starlark.Value, error) {
 			obj, err := parseObject(c.Value("obj"))
 			if err != nil {

@@ -24,12 +24,12 @@ func (k *K8s) podBuiltins() []*runtime.Builtin {
 			Keywords: []runtime.Param{
 				runtime.String.Opt("container"), runtime.IntRange(0, math.MaxInt32).Opt("tail"), runtime.Duration.Opt("since"), runtime.Bool.Opt("previous"),
 			},
-			Uses: []runtime.Use{{Resource: "pods", Subresource: "log", Verbs: []string{"get"}}},
+			Uses: []runtime.Use{{Resource: "pods", Subresource: "log", Verbs: []string{"get"}}}, Returns: runtime.Plain,
 		}, logs),
 		k.remote(runtime.Builtin{
 			Name: "evict", Doc: "Deletes a Pod and returns True, unless a disruption budget forbids it: that fails with the reason TooManyRequests.",
 			Params: name, Keywords: []runtime.Param{runtime.Bool.Opt("dry_run")},
-			Uses: []runtime.Use{{Resource: "pods", Subresource: "eviction", Verbs: []string{"create"}}},
+			Uses: []runtime.Use{{Resource: "pods", Subresource: "eviction", Verbs: []string{"create"}}}, Returns: runtime.Plain,
 		}, evict),
 	}
 }

@@ -8,7 +8,6 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/engine/control"
 	"kite/internal/kube"
 	"kite/runtime"
 )
@@ -60,28 +59,21 @@ func bindRelated(item starlark.Value) (*runtime.Call, error) {
 	return entry, err
 }
 
-// readRelated gives an entry with no namespace of its own those of the controller.
-func readRelated(c *runtime.Call, namespaces []string) ([]control.Related, error) {
-	entries, err := RelatedEntries(c.Value("watch_related"))
-	related := make([]control.Related, len(entries))
-	for i, entry := range entries {
-		fn := entry.Callable("map")
-		if fn == nil {
-			fn = entry.Callable("map_func")
-		}
-		callback := c.Callback(fn, c.Duration("timeout"))
-		related[i] = control.Related{
-			Selection: readSelection(entry, namespaces),
-			Map: func(ctx context.Context, obj *kube.Object) (keys []kube.Key, _ error) {
-				err := invoke(ctx, callback, starlark.Tuple{view(obj)}, func(v starlark.Value) (err error) {
-					keys, err = readKeys(v)
-					return err
-				})
-				return keys, err
-			},
-		}
+func mapFunction(entry *runtime.Call) starlark.Callable {
+	if entry.Has("map") {
+		return entry.Callable("map")
 	}
-	return related, err
+	return entry.Callable("map_func")
+}
+
+func mapperOf(callback *runtime.Callback) func(context.Context, *kube.Object) ([]kube.Key, error) {
+	return func(ctx context.Context, obj *kube.Object) (keys []kube.Key, _ error) {
+		err := invoke(ctx, callback, starlark.Tuple{view(obj)}, func(v starlark.Value) (err error) {
+			keys, err = readKeys(v)
+			return err
+		})
+		return keys, err
+	}
 }
 
 func readKeys(v starlark.Value) (keys []kube.Key, _ error) {

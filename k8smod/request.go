@@ -39,6 +39,7 @@ func (k *K8s) remote(b runtime.Builtin, run func(*request) (starlark.Value, erro
 		}
 	}
 	b.Needs |= runtime.Cluster
+	b.Effect = runtime.Remote
 	b.Run = func(call *runtime.Call) (starlark.Value, error) {
 		r, err := k.newRequest(call)
 		if err != nil {
@@ -97,6 +98,25 @@ func withCause(ctx context.Context, err error) error {
 // uses declares verbs on the resource that a parameter names.
 func uses(param string, verbs ...string) []runtime.Use {
 	return []runtime.Use{{Param: param, Verbs: verbs}}
+}
+
+// sends declares verbs on the objects in the parameter manifest. The parameter owner, if named, sets their owner.
+func sends(owner string, verbs ...string) []runtime.Use {
+	return []runtime.Use{{Param: "manifest", Manifests: true, OwnerParam: owner, Verbs: verbs}}
+}
+
+// The common results of the builtins that talk to a cluster.
+var (
+	subject = runtime.Shape{Form: runtime.Subject}
+	stored  = runtime.Shape{Form: runtime.Stored, Param: "manifest"}
+)
+
+func listOf(item runtime.Shape) runtime.Shape {
+	return runtime.Shape{Form: runtime.ListOf, Item: &item}
+}
+
+func dictOf(fields map[string]runtime.Shape) runtime.Shape {
+	return runtime.Shape{Form: runtime.DictOf, Fields: fields}
 }
 
 // defaultNamespace is the call's, else the handled object's, else the client's.

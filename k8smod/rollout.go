@@ -30,19 +30,25 @@ func (r *request) fetch() (target, *kube.Object, error) {
 }
 
 func (k *K8s) rolloutBuiltins() []*runtime.Builtin {
+	changes := &runtime.Condition{Param: "action", Holds: func(v starlark.Value) bool {
+		action, isText := v.(starlark.String)
+		return isText && !strings.EqualFold(string(action), "status")
+	}}
 	return []*runtime.Builtin{
 		k.remote(runtime.Builtin{
-			Name:   "scale",
-			Doc:    "Sets the replicas of any kind that has a scale subresource, and returns the object.",
-			Params: kindAndName(runtime.IntRange(0, math.MaxInt32).Arg("replicas")),
-			Uses:   append(uses("kind", "get"), runtime.Use{Param: "kind", Subresource: "scale", Verbs: []string{"patch"}}),
+			Name:    "scale",
+			Doc:     "Sets the replicas of any kind that has a scale subresource, and returns the object.",
+			Params:  kindAndName(runtime.IntRange(0, math.MaxInt32).Arg("replicas")),
+			Uses:    append(uses("kind", "get"), runtime.Use{Param: "kind", Subresource: "scale", Verbs: []string{"patch"}}),
+			Returns: subject,
 		}, scale),
 		k.remote(runtime.Builtin{
 			Name:     "rollout",
 			Doc:      "Returns {replicas, ready, updated, available, complete} of a Deployment, StatefulSet or DaemonSet. The other actions return the object.",
 			Params:   kindAndName(),
 			Keywords: []runtime.Param{runtime.OneOf("status", "restart", "pause", "resume").Default("action", starlark.String("status"))},
-			Uses:     uses("kind", "get", "patch"),
+			Uses:     append(uses("kind", "get"), runtime.Use{Param: "kind", Verbs: []string{"patch"}, When: changes}),
+			Returns:  subject,
 		}, rollout),
 	}
 }

@@ -24,14 +24,15 @@ func (k *K8s) statusBuiltins() []*runtime.Builtin {
 			Name:   "status",
 			Doc:    "Replaces the given top-level keys of an object's status, and returns the object. None removes a key. Nothing is sent if nothing would change.",
 			Params: []runtime.Param{objParam, runtime.Dict.Arg("status")},
-			Uses:   statusUses,
+			Uses:   statusUses, Returns: subject,
 		}, setStatus),
 		k.remote(runtime.Builtin{
 			Name:     "event",
 			Doc:      "Records an event about an object, and returns the event's apiVersion, kind, name and namespace.",
 			Params:   []runtime.Param{objParam, runtime.String.Arg("reason"), runtime.String.Arg("message")},
 			Keywords: []runtime.Param{runtime.OneOf("Normal", "Warning").Default("type", starlark.String("Normal"))},
-			Uses:     []runtime.Use{{Resource: "events", Verbs: []string{"create"}}},
+			Uses:     []runtime.Use{{Resource: "events", Verbs: []string{"create", "patch"}, Scope: runtime.AmongEvents, About: "obj"}},
+			Returns:  runtime.Plain,
 		}, recordEvent),
 	}
 }
@@ -97,7 +98,7 @@ func (k *K8s) conditionModule() *runtime.Module {
 			Doc:      "Adds or replaces one condition, and returns the object. Its lastTransitionTime moves only when its status does.",
 			Params:   []runtime.Param{objParam, conditionType, conditionStatusType.Default("status", starlark.String("True"))},
 			Keywords: []runtime.Param{runtime.String.Opt("reason"), runtime.String.Opt("message"), runtime.Bool.Default("observed_generation", starlark.True)},
-			Uses:     statusUses,
+			Uses:     statusUses, Returns: subject,
 		}, setCondition),
 	}}
 }

@@ -21,7 +21,8 @@ func (k *K8s) waitBuiltins() []*runtime.Builtin {
 		Keywords: []runtime.Param{
 			runtime.String.Default("condition", starlark.String("ready")), runtime.Duration.Default("timeout", starlark.String("3m")),
 		},
-		Uses: uses("kind", "get", "list", "watch"),
+		Uses:    uses("kind", "get", "list", "watch"),
+		Returns: dictOf(map[string]runtime.Shape{"ready": runtime.Plain, "message": runtime.Plain, "resource": subject}),
 	}, waitFor)}
 }
 

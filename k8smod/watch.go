@@ -20,7 +20,9 @@ func (k *K8s) watchBuiltin() *runtime.Builtin {
 		Keywords: []runtime.Param{
 			labelsType.Opt("labels"), fieldsType.Opt("fields"), runtime.Func("fn(type, obj)", 2).Opt("handler"), scopeType.Opt("namespace"),
 		},
-		Uses: uses("kind", "list", "watch"),
+		Uses:    uses("kind", "list", "watch"),
+		Passes:  map[string][]runtime.Shape{"handler": {runtime.Plain, subject}},
+		Returns: listOf(dictOf(map[string]runtime.Shape{"type": runtime.Plain, "object": subject})),
 	}, watch)
 }
 

@@ -44,15 +44,20 @@ func (k *K8s) webhookBuiltin() *runtime.Builtin {
 			runtime.IntRange(1, maxWorkers).Default("workers", starlark.MakeInt(1)), positiveDuration.Default("timeout", starlark.String("30s")),
 			runtime.Bool.Default("block", starlark.True), runtime.IntRange(0, 65535).Opt("health_port"),
 		},
-		Needs: runtime.Serve,
-		Run:   k.webhook,
+		Needs: runtime.Serve, Check: checkWebhook,
+		Effect: runtime.StartsWebhook, Returns: runtime.Shape{Form: runtime.InstanceOf, Class: webhookClass},
+		Run: k.webhook,
 	}
 }
 
-func (k *K8s) webhook(c *runtime.Call) (starlark.Value, error) {
+func checkWebhook(c *runtime.Call) error {
 	if !c.Has("validate") && !c.Has("mutate") {
-		return nil, errors.New("needs a handler: validate or mutate")
+		return errors.New("needs a handler: validate or mutate")
 	}
+	return nil
+}
+
+func (k *K8s) webhook(c *runtime.Call) (starlark.Value, error) {
 	if k.options.Once != nil {
 		c.Host().Log().Info("--once serves no webhook", "path", c.String("path"))
 		done := make(chan struct{})

@@ -66,6 +66,7 @@ var instanceClass = &runtime.Class{
 	Methods: []*runtime.Builtin{{
 		Name:   "writable",
 		Doc:    `Reports whether the definition has a place for a field of the template, such as "metadata.labels".`,
+		Effect: runtime.Local,
 		Params: []runtime.Param{runtime.String.Arg("field")},
 		NoTry:  true,
 		Run: func(c *runtime.Call) (starlark.Value, error) {

@@ -34,6 +34,8 @@ type module struct {
 func Module(cluster Cluster) *runtime.Module {
 	m := &module{cluster: cluster, sources: map[bool]*source{}}
 	readsDefinitions := []runtime.Use{{Verbs: []string{"list", "watch"}, Resource: karta.DefinitionResource.GroupResource().String()}}
+	unlessGiven := readsDefinitions[0]
+	unlessGiven.When = &runtime.Condition{Param: "definition", Holds: func(v starlark.Value) bool { return v == starlark.None }}
 	experimental := []runtime.Param{runtime.Bool.Opt("experimental")}
 	return &runtime.Module{
 		Name: "karta",
@@ -41,18 +43,23 @@ func Module(cluster Cluster) *runtime.Module {
 		Builtins: []*runtime.Builtin{{
 			Name:   "workload",
 			Doc:    "Returns a copy of obj as a Workload, read through the given definition, else the cluster's, else the built-in one.",
+			Effect: runtime.Remote, Returns: runtime.Shape{
+				Form: runtime.InstanceOf, Class: workloadClass, Fields: map[string]runtime.Shape{"object": {Form: runtime.SameAs, Param: "obj"}},
+			},
 			Params: []runtime.Param{anObject.Arg("obj"), runtime.TypeOf[definition](definitionClass.Name).Opt("definition")},
-			Uses:   readsDefinitions, Keywords: experimental,
+			Uses:   []runtime.Use{unlessGiven}, Keywords: experimental,
 			Run: m.workload,
 		}, {
 			Name:   "definition",
 			Doc:    "Returns the Definition in a file or dict, or raises with every fault that it has.",
+			Effect: runtime.ReadsFile, Returns: runtime.Shape{Form: runtime.InstanceOf, Class: definitionClass},
 			Params: []runtime.Param{pathOrObject.Arg("path_or_dict")},
 			Run:    parseDefinition,
 		}, {
-			Name: "definitions",
-			Doc:  "Returns the cluster's definitions and the built-in ones that they do not override, by name.",
-			Uses: readsDefinitions, Keywords: experimental,
+			Name:   "definitions",
+			Doc:    "Returns the cluster's definitions and the built-in ones that they do not override, by name.",
+			Effect: runtime.Remote,
+			Uses:   readsDefinitions, Keywords: experimental,
 			Run: m.definitions,
 		}},
 		Classes: []*runtime.Class{workloadClass, componentClass, instanceClass, definitionClass},

@@ -89,6 +89,7 @@ var workloadClass = &runtime.Class{
 	Methods: []*runtime.Builtin{{
 		Name:   "component",
 		Doc:    "Returns the Component of that name.",
+		Effect: runtime.Local,
 		Params: []runtime.Param{runtime.String.Arg("name")},
 		Run: method((*workload).use, func(w *workload, c *runtime.Call) (starlark.Value, error) {
 			found, err := w.engine.Component(c.Context(), c.String("name"))
@@ -100,33 +101,37 @@ var workloadClass = &runtime.Class{
 	}, {
 		Name:   "locate",
 		Doc:    "Returns the component, instance, replica and gang of one of the workload's pods.",
+		Effect: runtime.Local,
 		Params: []runtime.Param{anObject.Arg("pod")},
 		Run:    method((*workload).use, (*workload).locate),
 	}, {
-		Name: "suspend",
-		Doc:  "Edits the workload so that it stops once saved.",
+		Name:   "suspend",
+		Doc:    "Edits the workload so that it stops once saved.",
+		Effect: runtime.Local,
 		Run: method((*workload).change, func(w *workload, c *runtime.Call) (starlark.Value, error) {
 			return nil, w.engine.Suspend(c.Context())
 		}),
 	}, {
-		Name: "resume",
-		Doc:  "Edits the workload so that it runs once saved.",
+		Name:   "resume",
+		Doc:    "Edits the workload so that it runs once saved.",
+		Effect: runtime.Local,
 		Run: method((*workload).change, func(w *workload, c *runtime.Call) (starlark.Value, error) {
 			return nil, w.engine.Resume(c.Context())
 		}),
 	}, {
-		Name: "patch",
-		Doc:  "Returns the unsaved edits as the operations of a JSON patch.",
+		Name:   "patch",
+		Doc:    "Returns the unsaved edits as the operations of a JSON patch.",
+		Effect: runtime.Local,
 		Run: method((*workload).use, func(w *workload, _ *runtime.Call) (starlark.Value, error) {
 			return object.FromJSON(w.engine.Patch()), nil
 		}),
 	}, {
-		Name:  "save",
-		Doc:   "Writes the edits in one patch, and returns False if there were none.",
+		Name:   "save",
+		Doc:    "Writes the edits in one patch, and returns False if there were none.",
+		Effect: runtime.Remote, Returns: runtime.Plain,
 		Needs: runtime.Cluster,
-		// The resource is that of the object that karta.workload was given.
-		Uses: []runtime.Use{{Verbs: []string{"get", "patch"}, Param: "obj"}},
-		Run:  method((*workload).change, (*workload).save),
+		Uses:  []runtime.Use{{Verbs: []string{"get", "patch"}, Param: "object", OfReceiver: true}},
+		Run:   method((*workload).change, (*workload).save),
 	}},
 }
 

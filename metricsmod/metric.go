@@ -66,16 +66,20 @@ var (
 
 // method declares a call on the series that its keywords name. run holds the metric's lock.
 func method(name, doc string, run func(c *runtime.Call, m *metric, key string) starlark.Value, params ...runtime.Param) *runtime.Builtin {
-	return &runtime.Builtin{Name: name, Doc: doc, Params: params, RestKeywords: "labels", NoTry: true, Run: func(c *runtime.Call) (starlark.Value, error) {
-		m := c.Receiver.(*metric)
-		key, err := m.key(c.RestKeywords)
-		if err != nil {
-			return nil, err
-		}
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		return run(c, m, key), nil
-	}}
+	return &runtime.Builtin{
+		Name: name, Doc: doc, Params: params, RestKeywords: "labels", NoTry: true,
+		Effect: runtime.Local,
+		Run: func(c *runtime.Call) (starlark.Value, error) {
+			m := c.Receiver.(*metric)
+			key, err := m.key(c.RestKeywords)
+			if err != nil {
+				return nil, err
+			}
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			return run(c, m, key), nil
+		},
+	}
 }
 
 func set(c *runtime.Call, m *metric, key string) starlark.Value {

@@ -25,20 +25,21 @@ type Builtin struct {
 	Needs Permission
 	// Uses lists the API requests that a call can make.
 	Uses []Use
+	// Effect says what a call does, and Returns what it gives. The analysis of a
+	// script goes by these, and never runs a builtin that declares no effect.
+	Effect  Effect
+	Returns Shape
+	// Passes gives, by parameter, the arguments that a function is called with.
+	// Any other function counts as called with unknown arguments.
+	Passes map[string][]Shape
+	// Check, if set, finds the mistakes that involve several arguments. It has no effects.
+	// It also gets calls that are only written down, where a given argument may be nil.
+	Check func(*Call) error
 	// NoTry leaves out the try_ twin.
 	NoTry bool
 	// Run gets checked arguments. Its error gains the builtin's name, and a nil
 	// value stands for None.
 	Run func(*Call) (starlark.Value, error)
-}
-
-// A Use is a set of API verbs on one resource.
-type Use struct {
-	Verbs []string
-	// Param names the parameter that says which resource: a kind, an object or
-	// manifests. Otherwise Resource does, as plural.group.
-	Param, Resource string
-	Subresource     string
 }
 
 // Signature returns the parameter list as a script's author would read it.

@@ -32,6 +32,11 @@ func (c *Call) run() (starlark.Value, error) {
 	if err := c.Require(c.Builtin.Needs); err != nil {
 		return nil, err
 	}
+	if check := c.Builtin.Check; check != nil {
+		if err := check(c); err != nil {
+			return nil, err
+		}
+	}
 	if intercept := c.task.host.options.Intercept; intercept != nil {
 		return intercept(c)
 	}

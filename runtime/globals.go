@@ -21,21 +21,25 @@ var globals = &Module{
 	Builtins: []*Builtin{
 		{
 			Name: "fail", Doc: "Raises an error. With `retry=False` a controller waits for the object's next change.",
+			Effect: Local, Returns: Shape{Form: NoValue},
 			Rest: "message", Keywords: []Param{Bool.Default("retry", starlark.True), String.Default("sep", starlark.String(" ")), String.Opt("msg")},
 			NoTry: true, Run: fail,
 		},
 		{
 			Name: "sum", Doc: "Adds up the items.",
+			Effect: Pure, Returns: Shape{Form: Total},
 			Params: []Param{Iterable.Arg("items"), Any.Default("start", starlark.MakeInt(0))},
 			NoTry:  true, Run: sum,
 		},
 		{
 			Name: "round", Doc: "Rounds half to even: to an int, or to a float with `digits` decimals.",
+			Effect: Pure, Returns: Plain,
 			Params: []Param{Number.Arg("number"), IntRange(-300, 300).Opt("digits")},
 			NoTry:  true, Run: round,
 		},
 		{
 			Name: "struct", Doc: "Returns an immutable record; `+` merges two.",
+			Effect: Pure, Returns: Shape{Form: KeywordRecord},
 			RestKeywords: "fields", NoTry: true,
 			Run: func(c *Call) (starlark.Value, error) {
 				fields := starlark.StringDict{}
@@ -47,6 +51,9 @@ var globals = &Module{
 		},
 		{
 			Name: "Result", Doc: "Returns a value like those of the `try_` functions; its truth is `ok`.",
+			Effect: Pure, Returns: Shape{Form: RecordOf, Fields: map[string]Shape{
+				"ok": Plain, "value": {Form: SameAs, Param: "value"}, "error": Plain, "reason": Plain,
+			}},
 			Params: []Param{Bool.Arg("ok"), Any.Default("value", starlark.None), String.Opt("error"), String.Opt("reason")},
 			NoTry:  true,
 			Run: func(c *Call) (starlark.Value, error) {
@@ -55,6 +62,7 @@ var globals = &Module{
 		},
 		{
 			Name: "shared_dict", Doc: "Returns a locked dict that parallel handlers can change. It stores read-only copies.",
+			Effect: Local, Returns: Shape{Form: CopiedDict},
 			Params: []Param{Dict.Opt("items")}, NoTry: true, Run: newSharedDict,
 		},
 	},

@@ -28,6 +28,9 @@ func (m *Module) members(path string) starlark.StringDict {
 	members := starlark.StringDict{}
 	for name, value := range m.Values {
 		members[name] = value
+		if fn, ok := value.(starlark.Callable); ok {
+			members[name] = &Function{Builtin: undeclared(name, fn), owner: path}
+		}
 	}
 	for _, b := range m.Builtins {
 		members[b.Name] = &Function{Builtin: b, owner: path}
@@ -40,6 +43,14 @@ func (m *Module) members(path string) starlark.StringDict {
 		members[sub.Name] = &namespace{name, sub.members(name)}
 	}
 	return members
+}
+
+// undeclared makes a builtin of a function among a module's values, so that its
+// calls are intercepted like any other.
+func undeclared(name string, fn starlark.Callable) *Builtin {
+	return &Builtin{Name: name, Rest: "args", RestKeywords: "kwargs", Run: func(c *Call) (starlark.Value, error) {
+		return starlark.Call(c.Thread, fn, c.Rest, c.RestKeywords)
+	}}
 }
 
 // Predeclared returns the names that every file can use, given its modules.

@@ -14,6 +14,7 @@ var fmtModule = &Module{
 	Builtins: []*Builtin{
 		{
 			Name: "printf", Doc: "Prints formatted text and adds no newline. With no `args` the format is printed as it is.",
+			Effect: Local, Returns: Plain,
 			Params: []Param{String.Arg("format")}, Rest: "args",
 			Run: func(c *Call) (starlark.Value, error) {
 				c.Host().Print(Sprintf(c.String("format"), c.Rest))
@@ -22,6 +23,7 @@ var fmtModule = &Module{
 		},
 		{
 			Name: "println", Doc: "Prints its arguments on one line.",
+			Effect: Local, Returns: Plain,
 			Rest: "args",
 			Run: func(c *Call) (starlark.Value, error) {
 				c.Host().Print(join(c.Rest, " ") + "\n")
@@ -30,6 +32,7 @@ var fmtModule = &Module{
 		},
 		{
 			Name: "sprintf", Doc: "Returns formatted text.",
+			Effect: Pure, Returns: Plain,
 			Params: []Param{String.Arg("format")}, Rest: "args",
 			Run: func(c *Call) (starlark.Value, error) {
 				return starlark.String(Sprintf(c.String("format"), c.Rest)), nil

@@ -150,30 +150,35 @@ func init() {
 	key, fallback := Any.Arg("key"), Any.Default("default", starlark.None)
 	// locked passes a call on to the method of the plain dict.
 	locked := func(name, doc string, params ...Param) *Builtin {
-		return &Builtin{Name: name, Doc: doc, Params: params, NoTry: true, Run: func(c *Call) (starlark.Value, error) {
-			var args starlark.Tuple
-			for _, p := range params {
-				if c.Has(p.Name) {
-					args = append(args, c.Value(p.Name))
+		return &Builtin{
+			Name: name, Doc: doc, Params: params, NoTry: true,
+			Effect: Local,
+			Run: func(c *Call) (starlark.Value, error) {
+				var args starlark.Tuple
+				for _, p := range params {
+					if c.Has(p.Name) {
+						args = append(args, c.Value(p.Name))
+					}
 				}
-			}
-			if name == "setdefault" {
-				value, err := shareable(args[0], c.Value("default"))
-				if err != nil {
-					return nil, err
+				if name == "setdefault" {
+					value, err := shareable(args[0], c.Value("default"))
+					if err != nil {
+						return nil, err
+					}
+					args = starlark.Tuple{args[0], value}
 				}
-				args = starlark.Tuple{args[0], value}
-			}
-			d := c.Receiver.(*sharedDict)
-			d.mu.Lock()
-			defer d.mu.Unlock()
-			method, _ := d.items.Attr(name)
-			return starlark.Call(c.Thread, method, args, nil)
-		}}
+				d := c.Receiver.(*sharedDict)
+				d.mu.Lock()
+				defer d.mu.Unlock()
+				method, _ := d.items.Attr(name)
+				return starlark.Call(c.Thread, method, args, nil)
+			},
+		}
 	}
 	sharedDictClass.Methods = []*Builtin{
 		{
 			Name: "modify", Doc: "Atomically replaces the value with `fn(a writable copy of it, or default)` and returns the new value.",
+			Effect: Local,
 			Params: []Param{key, Func("fn(value)", 1).Arg("fn"), fallback}, NoTry: true,
 			Run: func(c *Call) (starlark.Value, error) { return c.Receiver.(*sharedDict).modify(c) },
 		},

@@ -81,6 +81,7 @@ var varsModule = func() *Module {
 		t := varTypes[name]
 		m.Builtins = append(m.Builtins, &Builtin{
 			Name: name, Doc: "Returns the variable, which must be " + t.want + ", or `default` (" + t.zero().String() + " if left out).",
+			Effect: ReadsVariable,
 			Params: []Param{String.Arg("name"), Any.Opt("default")},
 			Run: func(c *Call) (starlark.Value, error) {
 				value, err := c.Host().options.Vars.read(c.String("name"), t)
@@ -96,7 +97,8 @@ var varsModule = func() *Module {
 	}
 	m.Builtins = append(m.Builtins, &Builtin{
 		Name: "var_names", Doc: "Returns the sorted names of the variables that are set.",
-		Run: func(c *Call) (starlark.Value, error) { return StringList(c.Host().options.Vars.names()), nil },
+		Effect: Pure,
+		Run:    func(c *Call) (starlark.Value, error) { return StringList(c.Host().options.Vars.names()), nil },
 	})
 	for _, b := range m.Builtins {
 		m.Globals = append(m.Globals, b.Name)

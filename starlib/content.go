@@ -60,21 +60,25 @@ type operation struct {
 	run       func(*runtime.Call, content) (starlark.Value, error)
 }
 
-func asFunctions(operations []operation) (functions []*runtime.Builtin) {
+// dataParam is the parameter of an operation's function.
+const dataParam = "data"
+
+func asFunctions(returns runtime.Shape, operations ...operation) (functions []*runtime.Builtin) {
 	for _, op := range operations {
 		functions = append(functions, &runtime.Builtin{
-			Name: op.name, Doc: op.doc, Params: []runtime.Param{dataType.Arg("data")},
-			Run: func(c *runtime.Call) (starlark.Value, error) { return op.run(c, content{value: textArg(c, "data")}) },
+			Name: op.name, Doc: op.doc, Params: []runtime.Param{dataType.Arg(dataParam)},
+			Effect: runtime.Pure, Returns: returns,
+			Run: func(c *runtime.Call) (starlark.Value, error) { return op.run(c, content{value: textArg(c, dataParam)}) },
 		})
 	}
 	return functions
 }
 
-func asClass(name, doc string, operations []operation) *runtime.Class {
+func asClass(name, doc string, returns runtime.Shape, operations []operation) *runtime.Class {
 	class := &runtime.Class{Name: name, Doc: doc}
 	for _, op := range operations {
 		class.Methods = append(class.Methods, &runtime.Builtin{
-			Name: op.name, Doc: op.doc,
+			Name: op.name, Doc: op.doc, Effect: runtime.Pure, Returns: returns,
 			Run: func(c *runtime.Call) (starlark.Value, error) { return op.run(c, receiver[content](c)) },
 		})
 	}
@@ -86,11 +90,14 @@ type wrapper struct {
 	class    *runtime.Class
 	keywords []runtime.Param
 	wrap     func(*runtime.Call, content) (starlark.Value, error) // nil for an instance[content]
+	// form is that of the functions' result.
+	form runtime.Form
 }
 
 func (w wrapper) function(name, of string, param runtime.Param) *runtime.Builtin {
 	return &runtime.Builtin{
 		Name: name, Doc: "Returns a `" + w.class.Name + "` for " + of + ".", Params: []runtime.Param{param}, Keywords: w.keywords,
+		Effect: runtime.Pure, Returns: runtime.Shape{Form: w.form, Param: param.Name},
 		Run: func(c *runtime.Call) (starlark.Value, error) {
 			source := content{textArg(c, param.Name), param.Type == pathType}
 			if w.wrap != nil {
@@ -103,7 +110,7 @@ func (w wrapper) function(name, of string, param runtime.Param) *runtime.Builtin
 
 func (w wrapper) file() *runtime.Builtin {
 	file := w.function("file", "a file, which its methods read", pathType.Arg("path"))
-	file.Needs = runtime.OwnFiles
+	file.Needs, file.Effect = runtime.OwnFiles, runtime.OpensFile
 	return file
 }
 
@@ -113,9 +120,9 @@ func (w wrapper) all() []*runtime.Builtin {
 
 // contentModule returns a module that is nothing but operations on content.
 func contentModule(name, doc string, operations []operation) *runtime.Module {
-	class := asClass(name+".source", "A string, bytes or a file for `"+name+"` to work on.", operations)
+	class := asClass(name+".source", "A string, bytes or a file for `"+name+"` to work on.", runtime.Plain, operations)
 	return &runtime.Module{
 		Name: name, Doc: doc, Classes: []*runtime.Class{class},
-		Builtins: slices.Concat(asFunctions(operations), wrapper{class: class}.all()),
+		Builtins: slices.Concat(asFunctions(runtime.Plain, operations...), wrapper{class: class, form: runtime.PlainValue}.all()),
 	}
 }

@@ -17,20 +17,21 @@ import (
 // A fileOperation is both a function that takes a path and a method of one.
 type fileOperation struct {
 	name, doc string
+	returns   runtime.Form
 	run       func(c *runtime.Call, path string) (starlark.Value, error)
 }
 
 var fileOperations = []fileOperation{
-	{"read_text", "Returns the file's text, without a byte order mark.", func(c *runtime.Call, path string) (starlark.Value, error) {
+	{"read_text", "Returns the file's text, without a byte order mark.", runtime.PlainText, func(c *runtime.Call, path string) (starlark.Value, error) {
 		return stringResult(c.ReadText(path))
 	}},
-	{"read_bytes", "Returns the file's bytes.", func(c *runtime.Call, path string) (starlark.Value, error) {
+	{"read_bytes", "Returns the file's bytes.", runtime.AnyValue, func(c *runtime.Call, path string) (starlark.Value, error) {
 		data, err := c.ReadBytes(path)
 		return starlark.Bytes(data), err
 	}},
-	{"exists", "Reports whether there is a file or a folder at the path.", fileTest(func(fs.FileMode) bool { return true })},
-	{"is_file", "Reports whether there is a regular file at the path.", fileTest(fs.FileMode.IsRegular)},
-	{"is_dir", "Reports whether there is a folder at the path.", fileTest(fs.FileMode.IsDir)},
+	{"exists", "Reports whether there is a file or a folder at the path.", runtime.PlainValue, fileTest(func(fs.FileMode) bool { return true })},
+	{"is_file", "Reports whether there is a regular file at the path.", runtime.PlainValue, fileTest(fs.FileMode.IsRegular)},
+	{"is_dir", "Reports whether there is a folder at the path.", runtime.PlainValue, fileTest(fs.FileMode.IsDir)},
 }
 
 var fsModule = func() *runtime.Module {
@@ -42,10 +43,12 @@ var fsModule = func() *runtime.Module {
 		Builtins: []*runtime.Builtin{
 			{
 				Name: "path", Doc: "Returns a `path`.", Params: []runtime.Param{pathType.Arg("path")},
-				Run: func(c *runtime.Call) (starlark.Value, error) { return newPath(textArg(c, "path")), nil },
+				Effect: runtime.MakesPath,
+				Run:    func(c *runtime.Call) (starlark.Value, error) { return newPath(textArg(c, "path")), nil },
 			},
 			{
 				Name: "glob", Doc: "Returns the sorted names that match a pattern with `*`, `?` and `[...]`.",
+				Effect: runtime.ReadsFile,
 				Params: []runtime.Param{globType.Arg("pattern")}, Needs: runtime.OwnFiles,
 				Run: func(c *runtime.Call) (starlark.Value, error) {
 					matches, err := glob(c, ".", c.String("pattern"))
@@ -57,6 +60,7 @@ var fsModule = func() *runtime.Module {
 	for _, op := range fileOperations {
 		m.Builtins = append(m.Builtins, &runtime.Builtin{
 			Name: op.name, Doc: op.doc, Params: []runtime.Param{pathType.Arg("path")}, Needs: runtime.OwnFiles,
+			Effect: runtime.ReadsFile, Returns: runtime.Shape{Form: op.returns},
 			Run: func(c *runtime.Call) (starlark.Value, error) { return op.run(c, textArg(c, "path")) },
 		})
 	}

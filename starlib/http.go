@@ -42,7 +42,10 @@ func newHTTPModule() *runtime.Module {
 		Classes: []*runtime.Class{urlClass, responseClass},
 	}
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
-		onURL := runtime.Builtin{Name: strings.ToLower(method), Doc: "Sends a " + method + " request and returns the `http.response`.", Keywords: options, Needs: runtime.Net}
+		onURL := runtime.Builtin{
+			Name: strings.ToLower(method), Doc: "Sends a " + method + " request and returns the `http.response`.",
+			Keywords: options, Needs: runtime.Net, Effect: runtime.Remote,
+		}
 		hasBody := method != http.MethodGet && method != http.MethodDelete
 		if hasBody {
 			onURL.Params = []runtime.Param{runtime.Any.Opt("body")}
@@ -59,10 +62,12 @@ func newHTTPModule() *runtime.Module {
 	m.Builtins = append(m.Builtins,
 		&runtime.Builtin{
 			Name: "url", Doc: "Returns an `http.url`.", Params: []runtime.Param{urlType.Arg("url")}, Needs: runtime.Net,
-			Run: func(c *runtime.Call) (starlark.Value, error) { return newInstance(urlClass, c.String("url"), nil), nil },
+			Effect: runtime.Remote,
+			Run:    func(c *runtime.Call) (starlark.Value, error) { return newInstance(urlClass, c.String("url"), nil), nil },
 		},
 		&runtime.Builtin{
 			Name: "config", Doc: "Sets the timeout (30s at first) and the headers of all later requests.",
+			Effect: runtime.Remote,
 			Params: []runtime.Param{options[1], options[0]}, Run: client.configure,
 		},
 	)

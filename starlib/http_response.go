@@ -18,15 +18,18 @@ var responseClass = &runtime.Class{
 	Methods: []*runtime.Builtin{
 		{
 			Name: "get_text", Doc: "Returns the body as a string.",
-			Run: func(c *runtime.Call) (starlark.Value, error) { return starlark.String(receiver[string](c)), nil },
+			Effect: runtime.Local,
+			Run:    func(c *runtime.Call) (starlark.Value, error) { return starlark.String(receiver[string](c)), nil },
 		},
 		{
 			Name: "get_bytes", Doc: "Returns the body as bytes.",
-			Run: func(c *runtime.Call) (starlark.Value, error) { return starlark.Bytes(receiver[string](c)), nil },
+			Effect: runtime.Local,
+			Run:    func(c *runtime.Call) (starlark.Value, error) { return starlark.Bytes(receiver[string](c)), nil },
 		},
 		{
 			Name: "json", Doc: "Returns the body decoded from JSON.",
-			Run: func(c *runtime.Call) (starlark.Value, error) { return object.ParseJSON(receiver[string](c)) },
+			Effect: runtime.Local,
+			Run:    func(c *runtime.Call) (starlark.Value, error) { return object.ParseJSON(receiver[string](c)) },
 		},
 	},
 }

@@ -13,11 +13,12 @@ import (
 
 var (
 	jsonDecoding  = []operation{{"decode", "Returns the value in plain dicts and lists. Integers are exact.", decodeJSON}}
-	jsonFileClass = asClass("json.file", "A JSON file.", jsonDecoding)
+	jsonFileClass = asClass("json.file", "A JSON file.", runtime.Shape{}, jsonDecoding)
 
 	jsonLayout      = []runtime.Param{runtime.String.Opt("indent"), runtime.String.Opt("prefix")}
 	jsonSourceClass = &runtime.Class{Name: "json.source", Doc: "A value as it was when `json.source` got it.", Methods: []*runtime.Builtin{{
 		Name: "encode", Doc: encodeJSONDoc, Params: jsonLayout,
+		Effect: runtime.Pure, Returns: runtime.Plain,
 		Run: func(c *runtime.Call) (starlark.Value, error) {
 			return stringResult(layOutJSON(receiver[string](c), c.String("prefix"), c.String("indent")))
 		},
@@ -30,9 +31,10 @@ var jsonModule = &runtime.Module{
 	Name:    "json",
 	Doc:     "Reading and writing JSON.",
 	Classes: []*runtime.Class{jsonFileClass, jsonSourceClass},
-	Builtins: append(asFunctions(jsonDecoding),
+	Builtins: append(asFunctions(runtime.Shape{}, jsonDecoding...),
 		&runtime.Builtin{
 			Name: "encode", Doc: encodeJSONDoc, Params: []runtime.Param{runtime.Any.Arg("value")}, Keywords: jsonLayout,
+			Effect: runtime.Pure, Returns: runtime.Plain,
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				return stringResult(encodeJSON(c.Value("value"), c.String("prefix"), c.String("indent")))
 			},
@@ -40,6 +42,7 @@ var jsonModule = &runtime.Module{
 		wrapper{class: jsonFileClass}.file(),
 		&runtime.Builtin{
 			Name: "source", Doc: "Returns a `json.source` for the value.", Params: []runtime.Param{runtime.Any.Arg("value")},
+			Effect: runtime.Pure,
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				text, err := object.ToJSON(c.Value("value"))
 				return newInstance(jsonSourceClass, text, nil), err

@@ -33,16 +33,19 @@ func newLifecycleModule() *runtime.Module {
 		Builtins: []*runtime.Builtin{
 			{
 				Name: "exit", Doc: "Ends the script with an exit code, after the deferred calls.",
+				Effect: runtime.Local, Returns: runtime.Shape{Form: runtime.NoValue},
 				Params: []runtime.Param{runtime.IntRange(0, 255).Default("code", starlark.MakeInt(0))}, NoTry: true,
 				Run: func(c *runtime.Call) (starlark.Value, error) { return nil, &runtime.Exit{Code: c.Int("code")} },
 			},
 			{
 				Name: "defer", Doc: "Calls `fn()` when the script ends, also after an error or a signal; the last one given runs first.",
+				Effect: runtime.CallsLater,
 				Params: []runtime.Param{runtime.Func("fn()", 0).Arg("fn")}, NoTry: true,
 				Run: func(c *runtime.Call) (starlark.Value, error) { return nil, l.atEnd(c, c.Callable("fn")) },
 			},
 			{
 				Name: "on_signal", Doc: "Calls `handler(signal)` once that signal has stopped the script, before the deferred calls.",
+				Effect: runtime.CallsLater,
 				Params: []runtime.Param{
 					runtime.OneOf("SIGINT", "SIGTERM", "interrupt", "terminated").Arg("signal"),
 					runtime.Func("fn(signal)", 1, 0).Arg("handler"),

@@ -31,6 +31,7 @@ var (
 func init() {
 	loggerClass.Methods = append(levelBuiltins(receiver[logger]), &runtime.Builtin{
 		Name: "attrs", Doc: "Returns a logger that adds these attributes to each line.",
+		Effect: runtime.Local, Returns: runtime.Plain,
 		Params: []runtime.Param{runtime.Dict.Arg("attrs")},
 		Run: func(c *runtime.Call) (starlark.Value, error) {
 			l := receiver[logger](c)
@@ -51,12 +52,16 @@ func newLogModule() *runtime.Module {
 		return standard
 	}
 	setter := func(param runtime.Param, setting *string, doc string) *runtime.Builtin {
-		return &runtime.Builtin{Name: "set_" + param.Name, Doc: doc, Params: []runtime.Param{param}, Run: func(c *runtime.Call) (starlark.Value, error) {
-			mu.Lock()
-			defer mu.Unlock()
-			*setting = choice(c, param.Name)
-			return nil, nil
-		}}
+		return &runtime.Builtin{
+			Name: "set_" + param.Name, Doc: doc, Params: []runtime.Param{param},
+			Effect: runtime.Local, Returns: runtime.Plain,
+			Run: func(c *runtime.Call) (starlark.Value, error) {
+				mu.Lock()
+				defer mu.Unlock()
+				*setting = choice(c, param.Name)
+				return nil, nil
+			},
+		}
 	}
 	return &runtime.Module{
 		Name:    "log",
@@ -68,6 +73,7 @@ func newLogModule() *runtime.Module {
 			setter(outputType.Arg("output"), &standard.output, "Sets where the script's lines go."),
 			&runtime.Builtin{
 				Name: "logger", Doc: "Returns a `logger`. A setting that is left out follows kite's own log.",
+				Effect: runtime.Local, Returns: runtime.Plain,
 				Params: []runtime.Param{levelType.Opt("level"), formatType.Opt("format"), outputType.Opt("output")},
 				Run: func(c *runtime.Call) (starlark.Value, error) {
 					return newInstance(loggerClass, logger{level: choice(c, "level"), format: choice(c, "format"), output: choice(c, "output")}, nil), nil
@@ -84,6 +90,7 @@ func levelBuiltins(loggerOf func(*runtime.Call) logger) (builtins []*runtime.Bui
 	for _, name := range []string{"debug", "info", "warn", "error"} {
 		builtins = append(builtins, &runtime.Builtin{
 			Name: name, Doc: "Writes a line at the level " + name + ".",
+			Effect: runtime.Local, Returns: runtime.Plain,
 			Params: []runtime.Param{runtime.Any.Arg("msg"), runtime.Dict.Opt("attrs")},
 			Run:    func(c *runtime.Call) (starlark.Value, error) { return nil, loggerOf(c).write(c, logLevels[name]) },
 		})

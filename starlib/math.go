@@ -47,13 +47,17 @@ var argX, argY = runtime.Number.Arg("x"), runtime.Number.Arg("y")
 
 // mathFunction declares a function of starlark-go's own math module.
 func mathFunction(name, result string, params ...runtime.Param) *runtime.Builtin {
-	return &runtime.Builtin{Name: name, Doc: "Returns " + result + ".", Params: params, NoTry: true, Run: func(c *runtime.Call) (starlark.Value, error) {
-		var args starlark.Tuple
-		for _, p := range params {
-			if c.Has(p.Name) {
-				args = append(args, c.Value(p.Name))
+	return &runtime.Builtin{
+		Name: name, Doc: "Returns " + result + ".", Params: params, NoTry: true,
+		Effect: runtime.Pure, Returns: runtime.Plain,
+		Run: func(c *runtime.Call) (starlark.Value, error) {
+			var args starlark.Tuple
+			for _, p := range params {
+				if c.Has(p.Name) {
+					args = append(args, c.Value(p.Name))
+				}
 			}
-		}
-		return math.Module.Members[name].(*starlark.Builtin).CallInternal(c.Thread, args, nil)
-	}}
+			return math.Module.Members[name].(*starlark.Builtin).CallInternal(c.Thread, args, nil)
+		},
+	}
 }

@@ -26,22 +26,27 @@ var pathType = &runtime.Type{Name: "string | path", Check: func(v starlark.Value
 
 var pathClass = func() *runtime.Class {
 	method := func(op fileOperation, needs runtime.Permission, params ...runtime.Param) *runtime.Builtin {
-		return &runtime.Builtin{Name: op.name, Doc: op.doc, Params: params, Needs: needs, Run: func(c *runtime.Call) (starlark.Value, error) {
-			return op.run(c, c.Receiver.String())
-		}}
+		effect := runtime.MakesPath
+		if needs == runtime.OwnFiles {
+			effect = runtime.ReadsFile
+		}
+		return &runtime.Builtin{
+			Name: op.name, Doc: op.doc, Params: params, Needs: needs, Effect: effect, Returns: runtime.Shape{Form: op.returns},
+			Run: func(c *runtime.Call) (starlark.Value, error) { return op.run(c, c.Receiver.String()) },
+		}
 	}
 	class := &runtime.Class{Name: "path", Doc: "A file name with the fields `name parent stem suffix string parts`. `/` joins."}
 	for _, op := range fileOperations {
 		class.Methods = append(class.Methods, method(op, runtime.OwnFiles))
 	}
 	class.Methods = append(class.Methods,
-		method(fileOperation{"listdir", "Returns the sorted paths in the folder.", func(c *runtime.Call, dir string) (starlark.Value, error) {
+		method(fileOperation{"listdir", "Returns the sorted paths in the folder.", runtime.AnyValue, func(c *runtime.Call, dir string) (starlark.Value, error) {
 			return pathList(list(c, dir, "*"))
 		}}, runtime.OwnFiles),
-		method(fileOperation{"glob", "Returns the sorted paths under the folder that match the pattern.", func(c *runtime.Call, dir string) (starlark.Value, error) {
+		method(fileOperation{"glob", "Returns the sorted paths under the folder that match the pattern.", runtime.AnyValue, func(c *runtime.Call, dir string) (starlark.Value, error) {
 			return pathList(glob(c, dir, c.String("pattern")))
 		}}, runtime.OwnFiles, globType.Arg("pattern")),
-		method(fileOperation{"join", "Returns the path with `name` added.", func(c *runtime.Call, dir string) (starlark.Value, error) {
+		method(fileOperation{"join", "Returns the path with `name` added.", runtime.AnyValue, func(c *runtime.Call, dir string) (starlark.Value, error) {
 			return newPath(dir, textArg(c, "name")), nil
 		}}, 0, pathType.Arg("name")),
 	)

@@ -15,6 +15,7 @@ var randomModule = &runtime.Module{
 	Doc:  "Random text that is fit for passwords.",
 	Builtins: []*runtime.Builtin{{
 		Name: "token", Doc: "Returns `n` letters and digits from the system's secure generator.",
+		Effect: runtime.Varies, Returns: runtime.Plain,
 		Params: []runtime.Param{runtime.IntRange(1, 1<<16).Default("n", starlark.MakeInt(32))},
 		Run:    randomToken,
 	}},
@@ -38,6 +39,7 @@ var uuidModule = &runtime.Module{
 	Doc:  "Unique identifiers.",
 	Builtins: []*runtime.Builtin{{
 		Name: "v4", Doc: "Returns a random UUID.",
+		Effect: runtime.Varies, Returns: runtime.Plain,
 		Run: func(*runtime.Call) (starlark.Value, error) { return starlark.String(uuid.NewString()), nil },
 	}},
 }

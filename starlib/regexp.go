@@ -25,30 +25,36 @@ var (
 var regexpOperations = []struct {
 	name, doc string
 	params    []runtime.Param
+	returns   runtime.Form
 	run       func(c *runtime.Call, re *regexp.Regexp, s string) starlark.Value
 }{
-	{"match", "Reports whether the pattern matches anywhere in `s`.", nil, func(_ *runtime.Call, re *regexp.Regexp, s string) starlark.Value {
-		return starlark.Bool(re.MatchString(s))
-	}},
-	{"find", "Returns the first `regexp.match`, or `None`.", nil, func(_ *runtime.Call, re *regexp.Regexp, s string) starlark.Value {
-		if bounds := re.FindStringSubmatchIndex(s); bounds != nil {
-			return newMatch(re, s, bounds)
-		}
-		return starlark.None
-	}},
-	{"find_all", "Returns a list of the matches, at most `n` unless that is negative.", matchLimit, func(c *runtime.Call, re *regexp.Regexp, s string) starlark.Value {
-		var matches []starlark.Value
-		for _, bounds := range re.FindAllStringSubmatchIndex(s, c.Int("n")) {
-			matches = append(matches, newMatch(re, s, bounds))
-		}
-		return starlark.NewList(matches)
-	}},
-	{"replace", "Replaces every match with `repl`, in which `${1}` and `${name}` stand for groups.", []runtime.Param{runtime.String.Arg("repl")}, func(c *runtime.Call, re *regexp.Regexp, s string) starlark.Value {
-		return starlark.String(re.ReplaceAllString(s, c.String("repl")))
-	}},
-	{"split", "Returns the text between the matches, in at most `n` parts unless that is negative.", matchLimit, func(c *runtime.Call, re *regexp.Regexp, s string) starlark.Value {
-		return runtime.StringList(re.Split(s, c.Int("n")))
-	}},
+	{"match", "Reports whether the pattern matches anywhere in `s`.", nil, runtime.PlainValue,
+		func(_ *runtime.Call, re *regexp.Regexp, s string) starlark.Value {
+			return starlark.Bool(re.MatchString(s))
+		}},
+	{"find", "Returns the first `regexp.match`, or `None`.", nil, runtime.PlainValue,
+		func(_ *runtime.Call, re *regexp.Regexp, s string) starlark.Value {
+			if bounds := re.FindStringSubmatchIndex(s); bounds != nil {
+				return newMatch(re, s, bounds)
+			}
+			return starlark.None
+		}},
+	{"find_all", "Returns a list of the matches, at most `n` unless that is negative.", matchLimit, runtime.PlainValue,
+		func(c *runtime.Call, re *regexp.Regexp, s string) starlark.Value {
+			var matches []starlark.Value
+			for _, bounds := range re.FindAllStringSubmatchIndex(s, c.Int("n")) {
+				matches = append(matches, newMatch(re, s, bounds))
+			}
+			return starlark.NewList(matches)
+		}},
+	{"replace", "Replaces every match with `repl`, in which `${1}` and `${name}` stand for groups.", []runtime.Param{runtime.String.Arg("repl")}, runtime.PlainValue,
+		func(c *runtime.Call, re *regexp.Regexp, s string) starlark.Value {
+			return starlark.String(re.ReplaceAllString(s, c.String("repl")))
+		}},
+	{"split", "Returns the text between the matches, in at most `n` parts unless that is negative.", matchLimit, runtime.AnyValue,
+		func(c *runtime.Call, re *regexp.Regexp, s string) starlark.Value {
+			return runtime.StringList(re.Split(s, c.Int("n")))
+		}},
 }
 
 var regexpModule = func() *runtime.Module {
@@ -56,19 +62,26 @@ var regexpModule = func() *runtime.Module {
 	m := &runtime.Module{Name: "regexp", Doc: "Regular expressions in RE2's syntax.", Classes: []*runtime.Class{compiled, matchClass}}
 	for _, op := range regexpOperations {
 		params := slices.Concat([]runtime.Param{runtime.String.Arg("pattern"), runtime.String.Arg("s")}, op.params)
-		m.Builtins = append(m.Builtins, &runtime.Builtin{Name: op.name, Doc: op.doc, Params: params, Run: func(c *runtime.Call) (starlark.Value, error) {
-			re, err := regexp.Compile(c.String("pattern"))
-			if err != nil {
-				return nil, err
-			}
-			return op.run(c, re, c.String("s")), nil
-		}})
-		compiled.Methods = append(compiled.Methods, &runtime.Builtin{Name: op.name, Doc: op.doc, Params: params[1:], Run: func(c *runtime.Call) (starlark.Value, error) {
-			return op.run(c, receiver[*regexp.Regexp](c), c.String("s")), nil
-		}})
+		m.Builtins = append(m.Builtins, &runtime.Builtin{
+			Name: op.name, Doc: op.doc, Params: params, Effect: runtime.Pure, Returns: runtime.Shape{Form: op.returns},
+			Run: func(c *runtime.Call) (starlark.Value, error) {
+				re, err := regexp.Compile(c.String("pattern"))
+				if err != nil {
+					return nil, err
+				}
+				return op.run(c, re, c.String("s")), nil
+			},
+		})
+		compiled.Methods = append(compiled.Methods, &runtime.Builtin{
+			Name: op.name, Doc: op.doc, Params: params[1:], Effect: runtime.Pure, Returns: runtime.Shape{Form: op.returns},
+			Run: func(c *runtime.Call) (starlark.Value, error) {
+				return op.run(c, receiver[*regexp.Regexp](c), c.String("s")), nil
+			},
+		})
 	}
 	m.Builtins = append(m.Builtins, &runtime.Builtin{
 		Name: "compile", Doc: "Returns a `regexp.pattern`. Flags: `i` ignores case, `m` anchors at lines, `s` lets `.` match a newline, `U` is not greedy.",
+		Effect: runtime.Pure, Returns: runtime.Plain,
 		Params: []runtime.Param{runtime.String.Arg("pattern"), flagsType.Opt("flags")},
 		Run: func(c *runtime.Call) (starlark.Value, error) {
 			pattern := c.String("pattern")
@@ -93,6 +106,7 @@ var matchClass = &runtime.Class{
 	Doc:  "One match, with the fields `text`, `start`, `end` (byte offsets) and `groups` (from group 1 on).",
 	Methods: []*runtime.Builtin{{
 		Name: "group", Doc: "Returns a group by number or name, or `None` if it took no part. Group 0 is the whole match.",
+		Effect: runtime.Pure, Returns: runtime.Plain,
 		Params: []runtime.Param{runtime.Any.Default("n", starlark.MakeInt(0)), runtime.String.Opt("name")},
 		Run: func(c *runtime.Call) (starlark.Value, error) {
 			m, wanted := receiver[match](c), c.Value("n")

@@ -13,6 +13,12 @@ import (
 	"kite/runtime"
 )
 
+var (
+	attempted   = runtime.Shape{Form: runtime.OutcomeOf, Param: "func"}
+	retryResult = runtime.Shape{Form: runtime.InstanceOf, Fields: map[string]runtime.Shape{"value": attempted}}
+	retryPasses = map[string][]runtime.Shape{"func": {}, "retry_on": {attempted}, "on_retry": {runtime.Plain, runtime.Plain}}
+)
+
 var retryModule = &runtime.Module{
 	Name: "retry",
 	Doc: "Calling a function again after it raises, or returns `False`, a failed Result or a value for which `retry_on` is true. " +
@@ -20,11 +26,13 @@ var retryModule = &runtime.Module{
 	Builtins: []*runtime.Builtin{
 		{
 			Name: "do", Doc: "Tries `func` with a fixed delay, and returns a Result.",
+			Effect: runtime.Local, Returns: retryResult, Passes: retryPasses,
 			Params: append(retryParams(3, "1s"), runtime.Bool.Opt("jitter")), Keywords: retryKeywords,
 			Run: func(c *runtime.Call) (starlark.Value, error) { return retry(c, c.Duration("delay")) },
 		},
 		{
 			Name: "with_backoff", Doc: "Tries `func` with a delay that doubles up to `max_delay`, and returns a Result.",
+			Effect: runtime.Local, Returns: retryResult, Passes: retryPasses,
 			Params:   append(retryParams(5, "500ms"), runtime.Duration.Default("max_delay", starlark.String("30s")), runtime.Bool.Default("jitter", starlark.True)),
 			Keywords: retryKeywords,
 			Run: func(c *runtime.Call) (starlark.Value, error) {

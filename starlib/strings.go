@@ -31,12 +31,14 @@ var stringsModule = &runtime.Module{
 		}),
 		{
 			Name: "quote", Doc: "Returns `s` in double quotes, with Go's escapes.", Params: []runtime.Param{runtime.String.Arg("s")},
+			Effect: runtime.Pure, Returns: runtime.Plain,
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				return starlark.String(strconv.Quote(c.String("s"))), nil
 			},
 		},
 		{
 			Name: "unquote", Doc: "Undoes `quote`.", Params: []runtime.Param{runtime.String.Arg("s")},
+			Effect: runtime.Pure, Returns: runtime.Plain,
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				s, err := strconv.Unquote(c.String("s"))
 				if err != nil {
@@ -51,6 +53,7 @@ var stringsModule = &runtime.Module{
 func ofTwoStrings(name, doc, second string, run func(s, t string) starlark.Value) *runtime.Builtin {
 	return &runtime.Builtin{
 		Name: name, Doc: doc, Params: []runtime.Param{runtime.String.Arg("s"), runtime.String.Arg(second)},
+		Effect: runtime.Pure, Returns: runtime.Plain,
 		Run: func(c *runtime.Call) (starlark.Value, error) { return run(c.String("s"), c.String(second)), nil },
 	}
 }
@@ -65,6 +68,7 @@ var characterType = runtime.Text("character", func(s string) error {
 func padder(name, where string, onLeft func(missing int) int) *runtime.Builtin {
 	return &runtime.Builtin{
 		Name: name, Doc: "Returns `s` filled up to `width` " + where + ".",
+		Effect: runtime.Pure, Returns: runtime.Plain,
 		Params: []runtime.Param{
 			runtime.String.Arg("s"), runtime.IntRange(-maxTextSize, maxTextSize).Arg("width"), characterType.Default("fillchar", starlark.String(" ")),
 		},

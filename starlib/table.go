@@ -19,12 +19,14 @@ var tableModule = &runtime.Module{
 	Builtins: []*runtime.Builtin{
 		{
 			Name: "new", Doc: "Returns an empty `table`.", Params: []runtime.Param{runtime.Strings.Arg("headers")},
+			Effect: runtime.Local, Returns: runtime.Plain,
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				return &table{rows: [][]string{c.Strings("headers")}}, nil
 			},
 		},
 		{
 			Name: "print", Doc: "Prints the table.", Params: []runtime.Param{runtime.TypeOf[*table]("table").Arg("table")},
+			Effect: runtime.Local, Returns: runtime.Plain,
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				c.Host().Print(c.Value("table").String() + "\n")
 				return nil, nil
@@ -36,10 +38,12 @@ var tableModule = &runtime.Module{
 var tableClass = &runtime.Class{Name: "table", Doc: "Rows under headers, with the field `row_count`.", Methods: []*runtime.Builtin{
 	{
 		Name: "add_row", Doc: "Adds a row. Missing cells are empty.", Rest: "cells",
+		Effect: runtime.Local, Returns: runtime.Plain,
 		Run: func(c *runtime.Call) (starlark.Value, error) { return nil, c.Receiver.(*table).addRow(c.Rest) },
 	},
 	{
 		Name: "render", Doc: "Returns the table as text, with no newline at the end.",
+		Effect: runtime.Local, Returns: runtime.Plain,
 		Run: func(c *runtime.Call) (starlark.Value, error) { return starlark.String(c.Receiver.String()), nil },
 	},
 }}

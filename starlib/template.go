@@ -30,6 +30,7 @@ var (
 
 	templateClass = &runtime.Class{Name: "template", Doc: "A template's text or file.", Methods: []*runtime.Builtin{{
 		Name: "render", Doc: renderDoc, Params: renderParams,
+		Effect: runtime.Pure, Returns: runtime.Shape{Form: runtime.Rendered},
 		Run: func(c *runtime.Call) (starlark.Value, error) { return receiver[templateSource](c).render(c) },
 	}}}
 )
@@ -44,9 +45,10 @@ var templateModule = &runtime.Module{
 		wrapper{templateClass, delimsParam, func(c *runtime.Call, text content) (starlark.Value, error) {
 			source, err := newTemplateSource(c, text)
 			return newInstance(templateClass, source, nil), err
-		}}.all(),
+		}, runtime.TemplateOf}.all(),
 		&runtime.Builtin{
 			Name: "render", Doc: renderDoc, Params: slices.Concat([]runtime.Param{dataType.Arg("text")}, renderParams), Keywords: delimsParam,
+			Effect: runtime.Pure, Returns: runtime.Shape{Form: runtime.Rendered, Param: "text"},
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				source, err := newTemplateSource(c, content{value: textArg(c, "text")})
 				if err != nil {

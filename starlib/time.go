@@ -25,16 +25,19 @@ var timeModule = &runtime.Module{
 	Builtins: []*runtime.Builtin{
 		{
 			Name: "now", Doc: "Returns the current time, in `zone` or else the machine's.",
+			Effect: runtime.Varies, Returns: runtime.Plain,
 			Params: []runtime.Param{zoneType.Default("zone", starlark.String("Local"))},
 			Run:    func(c *runtime.Call) (starlark.Value, error) { return timeValue{time.Now().In(zoneArg(c))}, nil },
 		},
 		{
 			Name: "sleep", Doc: "Waits. When the main script calls it, handlers run meanwhile.",
+			Effect: runtime.Sleeps, Returns: runtime.Plain,
 			Params: []runtime.Param{signedDuration.Arg("duration")},
 			Run:    func(c *runtime.Call) (starlark.Value, error) { return nil, c.Sleep(durationArg(c)) },
 		},
 		{
 			Name: "parse", Doc: "Reads `value` by a Go, strftime or named layout; a lone argument is RFC 3339. `zone` applies if the text has none.",
+			Effect: runtime.Local, Returns: runtime.Plain,
 			Params:   []runtime.Param{runtime.String.Arg("layout"), runtime.String.Opt("value")},
 			Keywords: []runtime.Param{zoneType.Default("zone", starlark.String("UTC"))},
 			Run: func(c *runtime.Call) (starlark.Value, error) {
@@ -48,6 +51,7 @@ var timeModule = &runtime.Module{
 		},
 		{
 			Name: "from_unix", Doc: "Returns the time, in UTC, that is `seconds` after the start of 1970.",
+			Effect: runtime.Local, Returns: runtime.Plain,
 			Params: []runtime.Param{runtime.Int.Arg("seconds")},
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				return timeValue{time.Unix(int64(c.Int("seconds")), 0).UTC()}, nil
@@ -55,6 +59,7 @@ var timeModule = &runtime.Module{
 		},
 		{
 			Name: "format", Doc: "Returns the time as text, by a Go, strftime or named layout; RFC 3339 by default.",
+			Effect: runtime.Local, Returns: runtime.Plain,
 			Params: []runtime.Param{timeType.Arg("time"), runtime.String.Opt("layout")},
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				return starlark.String(formatTime(timeArg(c), c.String("layout"))), nil
@@ -62,6 +67,7 @@ var timeModule = &runtime.Module{
 		},
 		{
 			Name: "duration", Doc: "Returns the duration for text such as `\"1h30m\"`, `\"7d\"` or `\"-5s\"`.",
+			Effect: runtime.Local, Returns: runtime.Plain,
 			Params: []runtime.Param{durationText.Arg("duration")},
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				d, err := asSignedDuration(c.Value("duration"))
@@ -70,11 +76,13 @@ var timeModule = &runtime.Module{
 		},
 		{
 			Name: "since", Doc: "Returns the duration from `time` to now.",
+			Effect: runtime.Varies, Returns: runtime.Plain,
 			Params: []runtime.Param{timeType.Arg("time")},
 			Run:    func(c *runtime.Call) (starlark.Value, error) { return durationValue(time.Since(timeArg(c))), nil },
 		},
 		{
 			Name: "until", Doc: "Returns the duration from now to `time`, negative if that has passed.",
+			Effect: runtime.Varies, Returns: runtime.Plain,
 			Params: []runtime.Param{timeType.Arg("time")},
 			Run:    func(c *runtime.Call) (starlark.Value, error) { return durationValue(time.Until(timeArg(c))), nil },
 		},

@@ -52,9 +52,13 @@ var timeClass = &runtime.Class{
 }
 
 func timeMethod(name, doc string, param runtime.Param, run func(*runtime.Call, time.Time) starlark.Value) *runtime.Builtin {
-	return &runtime.Builtin{Name: name, Doc: doc, Params: []runtime.Param{param}, NoTry: true, Run: func(c *runtime.Call) (starlark.Value, error) {
-		return run(c, c.Receiver.(timeValue).time), nil
-	}}
+	return &runtime.Builtin{
+		Name: name, Doc: doc, Params: []runtime.Param{param}, NoTry: true,
+		Effect: runtime.Local, Returns: runtime.Plain,
+		Run: func(c *runtime.Call) (starlark.Value, error) {
+			return run(c, c.Receiver.(timeValue).time), nil
+		},
+	}
 }
 
 func (t timeValue) String() string            { return t.time.Format(time.RFC3339) }

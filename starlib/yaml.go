@@ -12,14 +12,11 @@ import (
 )
 
 var (
-	yamlDecoding = []operation{
-		{"decode", "Returns the one document, or `None` if there is none.", decodeYAML},
-		{"decode_all", "Returns a list of the documents that are not empty.", func(c *runtime.Call, source content) (starlark.Value, error) {
-			documents, err := yamlDocuments(c, source)
-			return starlark.NewList(documents), err
-		}},
-	}
-	yamlFileClass = asClass("yaml.file", "A YAML file.", yamlDecoding)
+	decodeOne    = operation{"decode", "Returns the one document, or `None` if there is none.", decodeYAML}
+	decodeAll    = operation{"decode_all", "Returns a list of the documents that are not empty.", decodeAllYAML}
+	yamlDocument = runtime.Shape{Form: runtime.Decoded, Param: dataParam}
+
+	yamlFileClass = asClass("yaml.file", "A YAML file.", runtime.Shape{}, []operation{decodeOne, decodeAll})
 	yamlIndent    = []runtime.Param{runtime.IntRange(2, 8).Default("indent", starlark.MakeInt(4))}
 )
 
@@ -27,9 +24,11 @@ var yamlModule = &runtime.Module{
 	Name:    "yaml",
 	Doc:     "Reading and writing YAML. Values mean what they mean to kubectl: a bare `yes` or `off` is a bool.",
 	Classes: []*runtime.Class{yamlFileClass},
-	Builtins: append(asFunctions(yamlDecoding),
+	Builtins: append(
+		append(asFunctions(yamlDocument, decodeOne), asFunctions(runtime.Shape{Form: runtime.ListOf, Item: &yamlDocument}, decodeAll)...),
 		&runtime.Builtin{
 			Name: "encode", Doc: "Returns YAML with sorted keys. `indent=2` gives kubectl's layout.",
+			Effect: runtime.Pure, Returns: runtime.Plain,
 			Params: []runtime.Param{runtime.Any.Arg("value")}, Keywords: yamlIndent,
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				return stringResult(encodeYAML(c.Value("value"), c.Int("indent")))
@@ -37,11 +36,17 @@ var yamlModule = &runtime.Module{
 		},
 		&runtime.Builtin{
 			Name: "encode_all", Doc: "Returns one document for each value, with `---` between them.",
+			Effect: runtime.Pure,
 			Params: []runtime.Param{listType.Arg("values")}, Keywords: yamlIndent, Run: encodeAllYAML,
 		},
 		wrapper{class: yamlFileClass}.file(),
 		mergeBuiltin,
 	),
+}
+
+func decodeAllYAML(c *runtime.Call, source content) (starlark.Value, error) {
+	documents, err := yamlDocuments(c, source)
+	return starlark.NewList(documents), err
 }
 
 var listType = &runtime.Type{Name: "list", Check: func(v starlark.Value) error {

@@ -15,6 +15,7 @@ import (
 var mergeBuiltin = &runtime.Builtin{
 	Name:   "merge",
 	Doc:    "Returns a copy of `base` with the patches merged in. `None` deletes a key; `by_key` merges list items with the same `list_key`.",
+	Effect: runtime.Pure,
 	Params: []runtime.Param{runtime.Dict.Arg("base")}, Rest: "patches",
 	Keywords: []runtime.Param{
 		runtime.OneOf("replace", "append", "by_key").Default("list_mode", starlark.String("replace")),

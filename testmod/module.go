@@ -27,35 +27,43 @@ var module = &runtime.Module{
 	Builtins: []*runtime.Builtin{
 		{
 			Name: "assert", Doc: "Fails unless `cond` is true. `msg` is a `sprintf` format for `args`.",
+			Effect: runtime.Local,
 			Params: []runtime.Param{runtime.Any.Arg("cond"), messageParam}, Rest: "args",
 			NoTry: true, Run: assertion(truthOf("cond", true)),
 		},
 		{
 			Name: "assert_equal", Doc: "Fails unless `got == want`, and shows the difference.",
+			Effect: runtime.Local,
 			Params: []runtime.Param{gotParam, wantParam, messageParam}, NoTry: true, Run: assertion(equal),
 		},
 		{
 			Name: "assert_not_equal", Doc: "Fails if `got == want`.",
+			Effect: runtime.Local,
 			Params: []runtime.Param{gotParam, wantParam, messageParam}, NoTry: true, Run: assertion(notEqual),
 		},
 		{
 			Name: "assert_contains", Doc: "Fails unless `needle in haystack`.",
+			Effect: runtime.Local,
 			Params: []runtime.Param{runtime.Any.Arg("haystack"), runtime.Any.Arg("needle"), messageParam}, NoTry: true, Run: assertion(contains),
 		},
 		{
 			Name: "assert_true", Doc: "Fails unless `got` is true.",
+			Effect: runtime.Local,
 			Params: []runtime.Param{gotParam, messageParam}, NoTry: true, Run: assertion(truthOf("got", true)),
 		},
 		{
 			Name: "assert_false", Doc: "Fails if `got` is true.",
+			Effect: runtime.Local,
 			Params: []runtime.Param{gotParam, messageParam}, NoTry: true, Run: assertion(truthOf("got", false)),
 		},
 		{
 			Name: "fails", Doc: "Fails unless `fn()` raises an error that contains `text`, and returns that error's message.",
+			Effect: runtime.Local,
 			Params: []runtime.Param{fnParam, runtime.String.Opt("text")}, NoTry: true, Run: fails,
 		},
 		{
 			Name: "fail", Doc: "Fails the test.",
+			Effect: runtime.Local,
 			Params: []runtime.Param{runtime.String.Arg("msg")}, NoTry: true,
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				return nil, &runtime.Failure{Message: c.String("msg"), Retry: true}
@@ -63,12 +71,14 @@ var module = &runtime.Module{
 		},
 		{
 			Name: "skip", Doc: "Ends the test as skipped.",
+			Effect: runtime.Local,
 			Params: []runtime.Param{runtime.String.Opt("reason")}, NoTry: true,
 			Run: func(c *runtime.Call) (starlark.Value, error) { return nil, skipped(c.String("reason")) },
 		},
 		{
-			Name: "eventually",
-			Doc:  "Calls `fn()` until it returns something true, or passes its assertions and returns `None`, and returns that. At `timeout` it fails with the last error.",
+			Name:   "eventually",
+			Doc:    "Calls `fn()` until it returns something true, or passes its assertions and returns `None`, and returns that. At `timeout` it fails with the last error.",
+			Effect: runtime.Local,
 			Params: []runtime.Param{
 				fnParam, runtime.Duration.Default("timeout", starlark.String("30s")), runtime.Duration.Default("interval", starlark.String("100ms")),
 			},
@@ -76,10 +86,12 @@ var module = &runtime.Module{
 		},
 		{
 			Name: "object", Doc: "Returns a copy of `manifest` that reads like an object from the cluster, to pass to a handler.",
+			Effect: runtime.Local,
 			Params: []runtime.Param{runtime.Any.Arg("manifest")}, NoTry: true, Run: asObject,
 		},
 		{
 			Name: "start", Doc: "Runs a script beside the test as `kite run` would, until the test ends, and returns a `test.script` once it has started a controller or ended.",
+			Effect:   runtime.Remote,
 			Params:   []runtime.Param{runtime.String.Arg("path"), runtime.Dict.Opt("vars")},
 			Keywords: []runtime.Param{runtime.Bool.Default("wait", starlark.True)},
 			NoTry:    true, Run: startScript,

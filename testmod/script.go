@@ -30,12 +30,14 @@ var scriptClass = &runtime.Class{
 	Methods: []*runtime.Builtin{
 		{
 			Name: "output", Doc: "Returns what the script has printed and logged so far.", NoTry: true,
+			Effect: runtime.Remote,
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				return starlark.String(c.Receiver.(*script).output.String()), nil
 			},
 		},
 		{
 			Name: "stop", Doc: "Stops the script as SIGTERM would, and waits for its end.", NoTry: true,
+			Effect: runtime.Remote,
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				return nil, c.Block(func() error { _ = c.Receiver.(*script).end(); return nil })
 			},

@@ -89,7 +89,7 @@ func callWithFixtures(ctx context.Context, host *runtime.Host, thread *starlark.
 // holdBackServices lets a test load a controller script: what the top level of a
 // loaded file would start is checked, but not started.
 func holdBackServices(c *runtime.Call) (starlark.Value, error) {
-	if name := c.Builtin.Name; name != "control" && name != "webhook" {
+	if !c.Builtin.Effect.Starts() {
 		return c.Builtin.Run(c)
 	}
 	// The test file's own top level is the outermost frame.

@@ -20,6 +20,8 @@ type Call struct {
 
 	callee Const
 	args   arguments
+	// rest holds the *args and **kwargs of a replayed call.
+	rest Set
 }
 
 // Replay returns the Call for one that the running script made.
@@ -32,8 +34,13 @@ func (s Site) Replay(name string, made *runtime.Call) *Call {
 	for i, value := range made.Given {
 		c.args.keywords[params[i].Name] = s.frame.once(func() Set { return s.frame.Lift(value) }, params[i].Name, s.Node("call", List))
 	}
+	rest := slices.Concat(made.Rest, slices.Concat(made.RestKeywords...))
+	c.rest = s.frame.once(func() Set { return s.frame.Lift(rest) }, "*", s.Node("call", List))
 	return c
 }
+
+// Args returns all that the call is given.
+func (c *Call) Args() Set { return Union(c.args.all(), c.rest) }
 
 // Arg returns an argument: its default or None where it is left out, and nothing
 // if the builtin has no such parameter.
@@ -66,8 +73,18 @@ func (s Site) callBuiltin(c *Call) Set {
 	name := strings.Replace(c.Name, "try_", "", 1)
 	tries := name != c.Name
 	c.Name = name
-	result, modelled := s.callContainerMaker(name, c.args)
-	if !modelled {
+	var result Set
+	switch c.Builtin.Returns.Form {
+	case runtime.CopiedDict:
+		first := c.Builtin.Params[0].Name
+		result = Set{s.newDict(c.args.get(0, first, nil), c.args, first)}
+	case runtime.KeywordRecord:
+		n := s.newDict(nil, c.args, "")
+		n.Shape = Record
+		result = Set{n}
+	case runtime.Total:
+		result = s.sum(c.Arg(c.Builtin.Params[0].Name), c.Arg(c.Builtin.Params[1].Name))
+	default:
 		result = s.frame.builtin(c)
 	}
 	if !tries {

@@ -89,11 +89,12 @@ func (s Site) callMethod(m method, args arguments) Set {
 			return s.limited(func() Set { return result })
 		}
 	}
+	// What is left is a method of a string, or of some other plain value.
 	s.Escape(args.all())
 	switch name := strings.TrimPrefix(m.name, "try_"); {
-	case name != m.name, strings.Contains(name, "split"), strings.HasPrefix(name, "decode"):
+	case name != m.name, strings.Contains(name, "split"):
 		return Anything
-	case slices.Contains([]string{"format", "render", "replace", "strip", "lstrip", "rstrip"}, name):
+	case slices.Contains([]string{"format", "replace", "strip", "lstrip", "rstrip"}, name):
 		return Set{Text{Template(m.receiver)}}
 	}
 	return Scalar
@@ -153,32 +154,15 @@ func (s Site) callListMethod(n *Node, name string, args arguments) Set {
 	return None
 }
 
-// callContainerMaker knows the builtins that put their arguments into a container.
+// callContainerMaker knows those of Starlark's own builtins that put their arguments into a container.
 func (s Site) callContainerMaker(name string, args arguments) (Set, bool) {
 	first := args.get(0, "items", nil)
 	switch name {
 	case "list", "tuple", "set", "sorted", "reversed":
 		s.call(args.get(-1, "key", nil), arguments{positional: []Set{first.Items()}})
 		return s.List(name, first.Items()), true
-	case "dict", "shared_dict", "struct":
-		n := s.keywordDict(args, map[string]bool{"items": name == "shared_dict"})[0].(*Node)
-		if name == "struct" {
-			n.Shape = Record
-		}
-		if len(first) > 0 {
-			// A keyword replaces what the first argument has under that name.
-			base := s.Node("base", Dict)
-			s.frame.copyInto(base, first)
-			for _, field := range base.names() {
-				if _, replaced := args.keywords[field]; !replaced {
-					s.frame.store(n, String(field), base.fields[field])
-					n.certain[field] = base.Has(field)
-				}
-			}
-			s.frame.store(n, base.keys, base.rest)
-			n.Open = n.Open || base.Open
-		}
-		return Set{n}, true
+	case "dict":
+		return Set{s.newDict(first, args, "")}, true
 	case "enumerate":
 		return s.List(name, s.tuple(name, Scalar, first.Items())), true
 	case "zip":
@@ -190,17 +174,39 @@ func (s Site) callContainerMaker(name string, args arguments) (Set, bool) {
 			columns[i] = column.Items()
 		}
 		return s.List(name, s.tuple(name, columns...)), true
-	case "sum":
-		return args.get(1, "start", Scalar).Map(func(start Value) Set {
-			if n, ok := start.(*Node); ok {
-				return s.List(name, Union(n.Values(), first.Items().Items()))
-			}
-			return Scalar
-		}), true
 	case "range":
 		return s.List(name, Scalar), true
 	}
 	return nil, false
+}
+
+// newDict returns a dict with the entries of base and the call's keywords, other than the taken one.
+func (s Site) newDict(base Set, args arguments, taken string) *Node {
+	n := s.keywordDict(args, map[string]bool{taken: true})[0].(*Node)
+	if len(base) == 0 {
+		return n
+	}
+	// A keyword replaces what base has under that name.
+	copied := s.Node("base", Dict)
+	s.frame.copyInto(copied, base)
+	for _, field := range copied.names() {
+		if _, replaced := args.keywords[field]; !replaced {
+			s.frame.store(n, String(field), copied.fields[field])
+			n.certain[field] = copied.Has(field)
+		}
+	}
+	s.frame.store(n, copied.keys, copied.rest)
+	n.Open = n.Open || copied.Open
+	return n
+}
+
+func (s Site) sum(items, starts Set) Set {
+	return starts.Map(func(start Value) Set {
+		if n, ok := start.(*Node); ok {
+			return s.List("sum", Union(n.Values(), items.Items().Items()))
+		}
+		return Scalar
+	})
 }
 
 // Getattr declares, for the caller of [New], a getattr that picks a computed member of a module.

@@ -182,6 +182,9 @@ func (f *frame) statement(statement syntax.Stmt) (goesOn bool) {
 }
 
 func (f *frame) returns(pos syntax.Position, values Set) {
+	if !pos.IsValid() {
+		pos = f.callee.Pos // a lambda has no return statement
+	}
 	for i, earlier := range f.returned {
 		if earlier.Pos == pos {
 			f.returned[i].Values = f.grow(earlier.Values, values)

@@ -93,11 +93,19 @@ func parameterTypes(b *runtime.Builtin) string {
 
 func requests(use runtime.Use) string {
 	target := use.Resource
-	if use.Param != "" {
+	if use.OfReceiver {
+		target = "the resource of its `" + use.Param + "`"
+	} else if use.Param != "" {
 		target = "the resource of `" + use.Param + "`"
 	}
 	if use.Subresource != "" {
 		target += ", subresource " + use.Subresource
+	}
+	if use.Scope == runtime.InAllNamespaces {
+		target += " in all namespaces"
+	}
+	if use.When != nil {
+		target += ", depending on `" + use.When.Param + "`"
 	}
 	return strings.Join(use.Verbs, ", ") + " on " + target
 }

@@ -170,14 +170,19 @@ func (c *constructor) builtins() []*runtime.Builtin {
 		}
 	}
 	doc := "Builds a " + c.kind() + ", to use inside another object."
+	var returns runtime.Shape
 	if c.isResource() {
+		returns = constructed(c.version.WithKind(c.kind()))
 		doc = "Builds a " + c.kind() + " of " + c.version.String() + "."
 		c.header = [2]string{quote(c.version.String()), quote(c.kind())}
 		c.required = append([]string{"name|generate_name"}, c.required...)
 	}
 	all := make([]*runtime.Builtin, len(c.names))
 	for i, name := range c.names {
-		all[i] = &runtime.Builtin{Name: name, Doc: doc, Params: baseParam, Keywords: params, NoTry: true, Run: c.build}
+		all[i] = &runtime.Builtin{
+			Name: name, Doc: doc, Params: baseParam, Keywords: params, NoTry: true,
+			Effect: runtime.Local, Returns: returns, Run: c.build,
+		}
 		doc = "Short for " + c.names[0] + "."
 	}
 	return all

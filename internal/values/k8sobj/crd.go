@@ -59,6 +59,7 @@ var crdMaker = func() *constructor {
 var crdBuiltin = &runtime.Builtin{
 	Name:   "crd",
 	Doc:    "Builds a CustomResourceDefinition with one version, a status subresource with conditions, and a Ready column.",
+	Effect: runtime.Local, Returns: constructed(crdKind),
 	Params: []runtime.Param{runtime.String.Arg("group"), runtime.String.Arg("version"), runtime.String.Arg("kind"), runtime.String.Arg("plural")},
 	Keywords: []runtime.Param{
 		runtime.OneOf("Namespaced", "Cluster").Default("scope", str("Namespaced")),

@@ -7,29 +7,22 @@ import (
 )
 
 // Module is k8s.obj.
-var Module, kinds = newModule()
+var Module = newModule()
 
-// KindOf returns the kind that b builds, if b is the constructor of a resource.
-func KindOf(b *runtime.Builtin) (schema.GroupVersionKind, bool) {
-	kind, ok := kinds[b]
-	return kind, ok
-}
-
-func newModule() (*runtime.Module, map[*runtime.Builtin]schema.GroupVersionKind) {
+func newModule() *runtime.Module {
 	m := &runtime.Module{
 		Name:     "obj",
 		Doc:      "Constructors of Kubernetes objects and their parts. They check every field and need no cluster.",
 		Builtins: []*runtime.Builtin{crdBuiltin},
 		Classes:  []*runtime.Class{valueClass, quantityClass},
 	}
-	kinds := map[*runtime.Builtin]schema.GroupVersionKind{crdBuiltin: crdKind}
 	for _, c := range append(resources(), parts()...) {
-		for _, b := range c.builtins() {
-			m.Builtins = append(m.Builtins, b)
-			if c.isResource() {
-				kinds[b] = c.version.WithKind(c.kind())
-			}
-		}
+		m.Builtins = append(m.Builtins, c.builtins()...)
 	}
-	return m, kinds
+	return m
+}
+
+// constructed declares the result of a resource's constructor.
+func constructed(kind schema.GroupVersionKind) runtime.Shape {
+	return runtime.Shape{Form: runtime.Constructed, Kind: kind.Group + "/" + kind.Version + "/" + kind.Kind}
 }

@@ -20,6 +20,7 @@ import (
 var Quantity = &runtime.Builtin{
 	Name:   "quantity",
 	Doc:    `Returns an amount such as "500m" or "1Gi" as a value that adds, subtracts, scales and compares.`,
+	Effect: runtime.Local, Returns: runtime.Plain,
 	Params: []runtime.Param{paramTypes[formQuantity].Arg("value")},
 	Run: func(c *runtime.Call) (starlark.Value, error) {
 		q, err := toQuantity(c.Value("value"))

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/discovery"
 
@@ -30,14 +29,14 @@ func checkEveryResource(t *testing.T, env *testenv.Env) {
 	namespaced := strings.Fields(env.Kubectl("api-resources", "--namespaced", "-o", "name"))
 	server := must(discovery.NewDiscoveryClientForConfigOrDie(env.Config).ServerVersion())
 	hasMutatingPolicies := version.MustParse(server.GitVersion).AtLeast(version.MajorMinor(1, 36))
-	built := map[schema.GroupVersionKind]bool{}
+	built := map[string]bool{}
 	for _, text := range emitted(t, must(input.ReadFile("testdata/server/every_resource.star"))) {
 		var manifest unstructured.Unstructured
 		if err := manifest.UnmarshalJSON([]byte(text)); err != nil {
 			t.Fatal(err)
 		}
 		kind := manifest.GroupVersionKind()
-		built[kind] = true
+		built[constructed(kind).Kind] = true
 		if strings.HasPrefix(kind.Kind, "MutatingAdmissionPolicy") && !hasMutatingPolicies {
 			t.Logf("Kubernetes %s has no %s", server, kind)
 			continue
@@ -58,7 +57,7 @@ func checkEveryResource(t *testing.T, env *testenv.Env) {
 		}
 	}
 	for _, b := range Module.Builtins {
-		if kind, ok := KindOf(b); ok && !built[kind] {
+		if kind := b.Returns.Kind; kind != "" && !built[kind] {
 			t.Errorf("no %s was built for %s", kind, b.Name)
 		}
 	}

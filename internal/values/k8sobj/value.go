@@ -31,7 +31,8 @@ var valueClass = &runtime.Class{
 	Doc:  "What a constructor returns. It is immutable, and has the constructor's keywords as attributes.",
 	Methods: []*runtime.Builtin{{
 		Name: "to_dict", Doc: "Returns the object as a new dict.", NoTry: true,
-		Run: func(c *runtime.Call) (starlark.Value, error) { return object.Plain(data(c.Receiver)) },
+		Effect: runtime.Local,
+		Run:    func(c *runtime.Call) (starlark.Value, error) { return object.Plain(data(c.Receiver)) },
 	}},
 }
 

@@ -1,4 +1,4 @@
-package generator
+package analysis
 
 import (
 	"cmp"
@@ -21,7 +21,9 @@ type inference struct {
 	kinds   *resolver
 	note    func(format string, args ...any)
 
+	services    *roster
 	controllers []*controller
+	servers     []Server
 	// callbacks are the other recorded calls that were given functions for later.
 	callbacks []recorded
 	// templates holds the text of each value that the template module has made.
@@ -62,27 +64,48 @@ type declaration struct {
 }
 
 func newInference(program *runtime.Program, options Options, kinds *resolver, note func(string, ...any)) *inference {
-	return &inference{program: program, options: options, kinds: kinds, note: note, templates: map[flow.Value]string{}, findings: findings{rights: rights{}}}
+	return &inference{
+		program: program, options: options, kinds: kinds, note: note, services: newRoster(program, options, kinds),
+		templates: map[flow.Value]string{}, findings: findings{rights: rights{}},
+	}
 }
 
 func (o Options) defaultNamespace() string { return cmp.Or(o.WatchNamespace, o.Namespace) }
 
 // record takes in a call that the top level makes.
-func (in *inference) record(name string, pos syntax.Position, c *runtime.Call, unsure bool) error {
-	call := recorded{name, pos, c}
-	switch {
-	case name == "k8s.control":
-		in.controllers = append(in.controllers, in.newController(call, unsure))
-		if !c.Bool("block") {
-			return nil
-		}
-		// The code after a blocking call may change what the handlers see.
-		return in.followCallbacks(c.Thread, false)
-	case slices.ContainsFunc(slices.Concat(c.Builtin.Params, c.Builtin.Keywords), func(p runtime.Param) bool { return isFunction(p) && c.Has(p.Name) }):
-		in.callbacks = append(in.callbacks, call)
+func (in *inference) record(r recorded) error {
+	b := r.call.Builtin
+	isGiven := func(p runtime.Param) bool { return isFunction(p) && r.call.Has(p.Name) }
+	if b.Effect == runtime.Undeclared || slices.ContainsFunc(slices.Concat(b.Params, b.Keywords), isGiven) {
+		in.callbacks = append(in.callbacks, r)
 		return nil
 	}
-	return in.settle(c.Thread, func(s *survey) { s.builtin(s.replay(call)) })
+	if len(b.Uses) == 0 && b.Effect != runtime.GrantsRights {
+		return nil
+	}
+	return in.settle(r.call.Thread, func(s *survey) { s.builtin(s.replay(r)) })
+}
+
+// start takes in a controller or a webhook that the top level starts.
+func (in *inference) start(r recorded, unsure bool) (*service, error) {
+	if blocker := in.services.blocker(); blocker != nil {
+		in.note("%s: this %s never starts in a Pod, since the call at %s blocks; pass block = False there",
+			placeOf(r.pos), r.name, placeOf(blocker.pos))
+	}
+	started, err := in.services.start(r.pos, r.call)
+	if err != nil {
+		return nil, err
+	}
+	if started.control == nil {
+		in.servers = append(in.servers, Server{r.name, placeOf(r.pos), r.call})
+		return started, in.record(r)
+	}
+	in.controllers = append(in.controllers, in.newController(r, started, unsure))
+	if started.blocks {
+		// The code after a blocking call may change what the handlers see.
+		err = in.followCallbacks(r.call.Thread, false)
+	}
+	return started, err
 }
 
 func isFunction(p runtime.Param) bool { return strings.HasPrefix(p.Type.Name, "fn") }
@@ -118,7 +141,10 @@ type survey struct {
 type scope struct {
 	// namespaces are those of a call that names none.
 	namespaces flow.Set
-	// childNamespaces is where the controller watches children, and children a list of them.
+	// inHandler says that a controller or a webhook calls the code.
+	inHandler bool
+	// primary is the controller's resource, childNamespaces where it watches children, and children a list of them.
+	primary                   *kube.Resource
 	childNamespaces, children flow.Set
 }
 
@@ -130,7 +156,9 @@ func (in *inference) settle(thread *starlark.Thread, pass func(*survey)) error {
 		pass(s)
 	})
 	in.rights.add(s.found.rights)
-	in.problems, in.gaps, in.declared = append(in.problems, s.found.problems...), append(in.gaps, s.found.gaps...), append(in.declared, s.found.declared...)
+	in.problems = append(in.problems, s.found.problems...)
+	in.gaps = append(in.gaps, s.found.gaps...)
+	in.declared = append(in.declared, s.found.declared...)
 	return err
 }
 
@@ -206,13 +234,9 @@ func (in *inference) rules() ([]Rule, error) {
 	for _, g := range in.gaps {
 		in.close(g)
 	}
-	if len(in.problems) > 0 {
-		slices.SortFunc(in.problems, func(a, b runtime.Problem) int {
-			return cmp.Or(cmp.Compare(a.Pos.Filename(), b.Pos.Filename()), cmp.Compare(a.Pos.Line, b.Pos.Line), cmp.Compare(a.String(), b.String()))
-		})
-		return nil, slices.CompactFunc(in.problems, func(a, b runtime.Problem) bool { return a.String() == b.String() })
+	if err := sorted(in.problems); err != nil {
+		return nil, err
 	}
-	in.rights.addReadsAfterWrites()
 	return in.rights.rules(), nil
 }
 

@@ -1,4 +1,4 @@
-package generator
+package analysis
 
 import (
 	"regexp"
@@ -24,6 +24,8 @@ type objects struct {
 	namespaces, names flow.Set
 	// owners holds the objects' ownerReferences.
 	owners flow.Set
+	// kept says that they are children that never get an owner.
+	kept bool
 }
 
 // in puts the objects that name no namespace into the given ones.
@@ -123,6 +125,8 @@ func (s *survey) manifests(pos syntax.Position, values flow.Set) (all []objects)
 	for _, v := range flatten(values) {
 		n, isNode := v.(*flow.Node)
 		switch known, more := (flow.Set{v}).Strings(); {
+		case isChild(v):
+			all = append(all, s.wrapped(pos, n)...)
 		case isNode:
 			metadata := n.Field("metadata", flow.None)
 			o := objects{namespaces: metadata.Field("namespace"), names: orElse(metadata.Field("name"), flow.Scalar), owners: metadata.Field("ownerReferences")}
@@ -130,6 +134,23 @@ func (s *survey) manifests(pos syntax.Position, values flow.Set) (all []objects)
 		case more || len(known) > 0:
 			all = append(all, s.documents(pos, flow.Template(v), more)...)
 		}
+	}
+	return all
+}
+
+func isChild(v flow.Value) bool {
+	n, ok := v.(*flow.Node)
+	return ok && n.Shape == flow.Record && n.Has("manifest")
+}
+
+// wrapped returns the objects in a child with a life cycle.
+func (s *survey) wrapped(pos syntax.Position, child *flow.Node) []objects {
+	// A child holds no other child, though a variable that is assigned twice makes it look so.
+	inner := slices.DeleteFunc(flatten(child.Field("manifest", nil)), isChild)
+	all := s.manifests(pos, inner)
+	_, canBeOwned := child.Field("keep", flow.None).Truth()
+	for i := range all {
+		all[i].kept = !canBeOwned
 	}
 	return all
 }

@@ -1,4 +1,4 @@
-package generator
+package analysis
 
 import (
 	"cmp"
@@ -76,20 +76,6 @@ func (rs rights) widest(r right) (right, bool) {
 		}
 	}
 	return r, false
-}
-
-// addReadsAfterWrites grants get on what is both cached and written: when it is
-// not clear whether a write took effect, the cache asks the server.
-func (rs rights) addReadsAfterWrites() {
-	reads := rights{}
-	for r, reasons := range rs {
-		written := r.target
-		written.resource, _, _ = strings.Cut(written.resource, "/")
-		if _, cached := rs.widest(right{written, "watch"}); cached && slices.Contains([]string{"create", "patch", "delete"}, r.verb) {
-			reads.add(rights{{written, "get"}: reasons})
-		}
-	}
-	rs.add(reads)
 }
 
 var verbOrder = []string{"get", "list", "watch", "create", "update", "patch", "delete"}

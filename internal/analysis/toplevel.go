@@ -1,4 +1,4 @@
-package generator
+package analysis
 
 import (
 	"context"
@@ -19,8 +19,8 @@ import (
 	"kite/runtime"
 )
 
-// A dryRun runs a script's top level and main() with no effect outside the process.
-type dryRun struct {
+// A topLevel runs a script's top level and main() with no effect outside the process.
+type topLevel struct {
 	program *runtime.Program
 	options Options
 	// inference is told of each request. Without one, the run only collects.
@@ -30,7 +30,6 @@ type dryRun struct {
 	printed strings.Builder
 	crds    []string
 	opened  []string
-	servers []Server
 
 	// unsure says that the script has used a value that will be another in the Pod,
 	// so it may take other paths there. stoodIn says that this was a [flow.StandIn].
@@ -48,7 +47,7 @@ const (
 
 var errEndless = errors.New("the script loops")
 
-func (r *dryRun) run(ctx context.Context) error {
+func (r *topLevel) run(ctx context.Context) error {
 	// The Pod will not have this machine's environment.
 	vars, err := runtime.NewVars(r.options.Vars, r.options.VarFiles, nil)
 	if err != nil {
@@ -59,7 +58,7 @@ func (r *dryRun) run(ctx context.Context) error {
 		Intercept: r.intercept, OnOpen: func(path string) { r.opened = append(r.opened, path) },
 	}
 	if r.inference == nil {
-		options.Log, r.note = nil, func(string, ...any) {}
+		options.Log, r.note = nil, ignoreNotes
 	}
 	r.findDroppedResults()
 	ctx, cancel := context.WithTimeoutCause(ctx, runLimit, fmt.Errorf("the script's top level did not end within %s", runLimit))
@@ -87,7 +86,7 @@ func (r *dryRun) run(ctx context.Context) error {
 	return err
 }
 
-func (r *dryRun) findDroppedResults() {
+func (r *topLevel) findDroppedResults() {
 	r.dropped = map[string]bool{}
 	for _, file := range r.program.Files {
 		syntax.Walk(file.Syntax, func(n syntax.Node) bool {
@@ -113,46 +112,48 @@ func callerOf(c *runtime.Call) syntax.Position {
 
 func placeOf(pos syntax.Position) string { return fmt.Sprintf("%s:%d", pos.Filename(), pos.Line) }
 
-func (r *dryRun) intercept(c *runtime.Call) (starlark.Value, error) {
-	name, pos, b := strings.Replace(c.Thread.CallFrame(0).Name, "try_", "", 1), callerOf(c), c.Builtin
-	module, _, _ := strings.Cut(name, ".")
-	switch {
-	case module == "template" && b.Name != "render":
-		return r.template(c)
-	case b.Needs&runtime.OwnFiles != 0, name == "karta.definition" && c.String("path_or_dict") != "":
-		return r.readFiles(c)
-	case name == "k8s.config":
-		return newClient(r.options.Modules, c.String("namespace"), c.String("context") != "" || c.String("kubeconfig") != ""), nil
-	case name == "k8s.namespace_name":
-		return starlark.String(r.options.defaultNamespace()), nil
-	case name == "k8s.requires", name == "defer", name == "on_signal", len(b.Uses) > 0, b.Needs&(runtime.Cluster|runtime.Serve) != 0:
-		return r.record(name, pos, c)
-	case b.Needs&runtime.Net != 0, module == "http", strings.HasPrefix(name, "k8s.client."):
-		return r.standIn(pos), nil
-	case name == "os.env":
-		r.note("%s: the Pod's environment has no %s, so its default counts; use var_str and --var for a setting", placeOf(pos), c.String("name"))
-		return c.Value("default"), nil
-	case name == "os.setenv":
+// intercept runs a builtin only if its declared effect allows that.
+func (r *topLevel) intercept(c *runtime.Call) (starlark.Value, error) {
+	b := c.Builtin
+	call := recorded{name: strings.Replace(c.Thread.CallFrame(0).Name, "try_", "", 1), pos: callerOf(c), call: c}
+	switch b.Effect {
+	case runtime.Pure, runtime.Local, runtime.ReadsVariable, runtime.MakesPath:
+		return r.keepingTemplates(c, b.Run)
+	case runtime.Varies:
+		r.unsure = true
+		return b.Run(c)
+	case runtime.ReadsFile, runtime.OpensFile:
+		return r.keepingTemplates(c, r.readFiles)
+	case runtime.Sleeps:
+		return nil, r.pause()
+	case runtime.ReadsEnv:
+		name, fallback := b.Params[0].Name, b.Params[1].Name
+		r.note("%s: the Pod's environment has no %s, so its default counts; use var_str and --var for a setting", placeOf(call.pos), c.String(name))
+		return c.Value(fallback), nil
+	case runtime.ChangesEnv:
 		return nil, errors.New("the generator cannot follow changes to the environment; keep the value in a variable")
-	case b.Needs&runtime.Env != 0 && name != "os.pid":
+	case runtime.DescribesHost:
 		r.unsure = true
 		return starlark.String(flow.Hole), nil
-	case name == "time.sleep":
-		return nil, r.pause()
-	case module == "random", module == "uuid", name == "os.pid", slices.Contains([]string{"time.now", "time.since", "time.until"}, name):
-		r.unsure = true
+	case runtime.StartsController, runtime.StartsWebhook:
+		return r.start(call)
+	case runtime.StopsService:
+		if handle, ok := c.Receiver.(instance); ok && handle.service != nil {
+			handle.service.ended = true
+		}
+		return nil, nil
 	}
-	return b.Run(c)
+	return r.record(call)
 }
 
-func (r *dryRun) standIn(pos syntax.Position) starlark.Value {
+func (r *topLevel) standIn(pos syntax.Position) starlark.Value {
 	if !r.dropped[pos.String()] {
 		r.unsure, r.stoodIn = true, true
 	}
 	return flow.StandIn{}
 }
 
-func (r *dryRun) pause() error {
+func (r *topLevel) pause() error {
 	if r.pauses++; r.pauses < maxPauses {
 		return nil
 	}
@@ -160,30 +161,40 @@ func (r *dryRun) pause() error {
 	return errEndless
 }
 
-func (r *dryRun) record(name string, pos syntax.Position, c *runtime.Call) (starlark.Value, error) {
-	if name == "k8s.apply" || name == "k8s.create" {
-		manifests, err := k8smod.Manifests(c.Value("manifest"))
+func (r *topLevel) start(call recorded) (_ starlark.Value, err error) {
+	handle := instance{class: call.call.Builtin.Returns.Class}
+	if r.inference != nil {
+		handle.service, err = r.inference.start(call, r.unsure)
+	}
+	return handle, err
+}
+
+// record takes the place of a call that must not be made, and returns what stands for its result.
+func (r *topLevel) record(call recorded) (starlark.Value, error) {
+	c, returns := call.call, call.call.Builtin.Returns
+	switch {
+	case returns.Form == runtime.Connection:
+		foreign := c.String("context") != "" || c.String("kubeconfig") != ""
+		return instance{class: returns.Class, client: client{c.String("namespace"), foreign}}, nil
+	case returns.Form == runtime.DefaultNamespace && c.Receiver == nil:
+		return starlark.String(r.options.defaultNamespace()), nil
+	case returns.Form == runtime.Stored && c.Receiver == nil:
+		manifests, err := k8smod.Manifests(c.Value(returns.Param))
 		if err != nil && !r.unsure {
 			return nil, err
 		}
 		r.crds = append(r.crds, slices.DeleteFunc(manifests, func(json string) bool { return !isCRD(json) })...)
 	}
-	if c.Builtin.Needs&runtime.Serve != 0 {
-		r.servers = append(r.servers, Server{name, placeOf(pos), c})
-	}
 	if r.inference != nil {
-		if err := r.inference.record(name, pos, c, r.unsure); err != nil {
+		if err := r.inference.record(call); err != nil {
 			return nil, err
 		}
 	}
-	if name == "k8s.control" || c.Builtin.Needs&runtime.Serve != 0 {
-		return flow.StandIn{}, nil
-	}
-	return r.standIn(pos), nil
+	return r.standIn(call.pos), nil
 }
 
 // readFiles lets a call read from the script's side. An absolute path means a file of the Pod.
-func (r *dryRun) readFiles(c *runtime.Call) (starlark.Value, error) {
+func (r *topLevel) readFiles(c *runtime.Call) (starlark.Value, error) {
 	path := c.Receiver
 	if path == nil {
 		path = c.Value(c.Builtin.Params[0].Name)
@@ -193,14 +204,14 @@ func (r *dryRun) readFiles(c *runtime.Call) (starlark.Value, error) {
 		if err := c.Require(runtime.Files); err != nil {
 			return nil, err
 		}
-		if c.Builtin.Name == "read_text" {
+		if c.Builtin.Returns.Form == runtime.PlainText {
 			r.unsure, r.stoodIn = true, true
 			return starlark.String(flow.Hole), nil
 		}
 		return r.standIn(callerOf(c)), nil
 	}
 	result, err := c.Builtin.Run(c)
-	if c.Builtin.Name == "file" {
+	if c.Builtin.Effect == runtime.OpensFile {
 		// Only its methods would open it.
 		r.opened = append(r.opened, c.Host().Path(runtime.Display(path)))
 	}
@@ -214,7 +225,7 @@ func (r *dryRun) readFiles(c *runtime.Call) (starlark.Value, error) {
 
 // readable returns the files that the script asked for and may read. One that it
 // is refused here must not reach the cluster.
-func (r *dryRun) readable() ([]string, error) {
+func (r *topLevel) readable() ([]string, error) {
 	if r.options.Permissions&runtime.Files != 0 {
 		return r.opened, nil
 	}
@@ -230,18 +241,16 @@ func (r *dryRun) readable() ([]string, error) {
 	}), nil
 }
 
-// template keeps a template's text, which shows the kinds that it renders.
-func (r *dryRun) template(c *runtime.Call) (starlark.Value, error) {
-	run, text := c.Builtin.Run, runtime.Display(c.Value(c.Builtin.Params[0].Name))
-	if c.Builtin.Name == "file" {
-		run = r.readFiles
-		if !filepath.IsAbs(text) {
-			text, _ = c.ReadText(text) // render reports a failure
-		}
+// keepingTemplates makes a call. If that gives a template, it keeps the text, which shows the kinds that it renders.
+func (r *topLevel) keepingTemplates(c *runtime.Call, run func(*runtime.Call) (starlark.Value, error)) (starlark.Value, error) {
+	result, err := run(c)
+	if c.Builtin.Returns.Form != runtime.TemplateOf || err != nil || r.inference == nil {
+		return result, err
 	}
-	template, err := run(c)
-	if err == nil && r.inference != nil {
-		r.inference.templates[flow.Const{Value: template}] = text
+	text := runtime.Display(c.Value(c.Builtin.Returns.Param))
+	if c.Builtin.Effect == runtime.OpensFile && !filepath.IsAbs(text) {
+		text, _ = c.ReadText(text) // rendering reports a failure
 	}
-	return template, err
+	r.inference.templates[flow.Const{Value: result}] = text
+	return result, nil
 }

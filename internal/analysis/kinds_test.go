@@ -1,4 +1,4 @@
-package generator
+package analysis
 
 import (
 	"slices"
@@ -11,6 +11,8 @@ import (
 	"kite/internal/kube"
 	"kite/internal/testing/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestBuiltInKindsMatchTheServer(t *testing.T) {
 	t.Parallel()

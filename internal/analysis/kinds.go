@@ -1,4 +1,4 @@
-package generator
+package analysis
 
 import (
 	"cmp"
@@ -15,6 +15,7 @@ import (
 
 	"kite/internal/karta"
 	"kite/internal/kube"
+	"kite/internal/kube/rawjson"
 )
 
 //go:embed kinds.txt
@@ -46,20 +47,12 @@ func kartaKinds() kube.Catalog {
 
 const crdKind = "CustomResourceDefinition"
 
-func kindsOfCRD(crd string) (catalog kube.Catalog) {
-	spec := gjson.Get(crd, "spec")
-	for _, version := range spec.Get("versions").Array() {
-		res := &kube.Resource{
-			Group: spec.Get("group").Str, Version: version.Get("name").Str,
-			Kind: spec.Get("names.kind").Str, Plural: spec.Get("names.plural").Str, Singular: spec.Get("names.singular").Str,
-			Namespaced: spec.Get("scope").Str != "Cluster", HasStatus: version.Get("subresources.status").Exists(),
-		}
-		for _, short := range spec.Get("names.shortNames").Array() {
-			res.ShortNames = append(res.ShortNames, short.Str)
-		}
-		catalog = append(catalog, res)
+// kindsOfCRD also counts the versions that are not served, since RBAC knows no versions.
+func kindsOfCRD(crd string) kube.Catalog {
+	for i := range gjson.Get(crd, "spec.versions.#").Int() {
+		crd = rawjson.Set(crd, fmt.Sprintf("spec.versions.%d.served", i), "true")
 	}
-	return catalog
+	return kube.ResourcesOf(kube.Parse(crd))
 }
 
 // A resolver finds the resource that a script's spelling of a kind names.
@@ -106,6 +99,13 @@ func (r *resolver) resolve(kind string) (*kube.Resource, error) {
 		message += fmt.Sprintf(" (the cluster could not be asked: %v)", unreachable)
 	}
 	return nil, errors.New(message)
+}
+
+// same reports whether two spellings are sure to name one resource.
+func (r *resolver) same(a, b string) bool {
+	first, _ := r.offline.Find(a)
+	second, _ := r.offline.Find(b)
+	return a == b || sameResource(first, second)
 }
 
 // find is [kube.Catalog.Find] at any version, since RBAC knows none.

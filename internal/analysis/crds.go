@@ -1,0 +1,74 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"kite/internal/base/input"
+	"kite/internal/kube"
+	"kite/runtime"
+)
+
+// findCRDs returns those of the resource files and those that the program applies.
+// They must be known before any kind is looked up, so this takes a run of its own.
+func findCRDs(ctx context.Context, program *runtime.Program, options Options) ([]string, error) {
+	var all []string
+	for _, path := range options.Resources {
+		found, err := readCRDs(ctx, path, options)
+		if err == nil && len(found) == 0 {
+			err = errors.New(path + " gives no CustomResourceDefinition")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--resource: %w", err)
+		}
+		all = append(all, found...)
+	}
+	run := &topLevel{program: program, options: options}
+	if err := run.run(ctx); err != nil {
+		return nil, err
+	}
+	byName := map[string]string{}
+	for _, crd := range append(all, run.crds...) {
+		// kubectl get adds what only the server may write.
+		byName[gjson.Get(crd, "metadata.name").Str] = kube.WithoutServerFields(crd)
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b string) int {
+		return cmp.Compare(gjson.Get(a, "metadata.name").Str, gjson.Get(b, "metadata.name").Str)
+	}), nil
+}
+
+func readCRDs(ctx context.Context, path string, options Options) (crds []string, _ error) {
+	text, err := input.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if strings.HasSuffix(path, ".star") {
+		run := &topLevel{options: options}
+		if run.program, err = runtime.Compile(path, text, options.Modules); err != nil {
+			return nil, err
+		}
+		if err := run.run(ctx); err != nil {
+			return nil, err
+		}
+		path, text, crds = "the output of "+path, run.printed.String(), run.crds
+	}
+	objects, err := input.Objects(path, text)
+	if err != nil && len(crds) == 0 {
+		return nil, err
+	}
+	for _, obj := range objects {
+		if isCRD(obj.JSON) {
+			crds = append(crds, obj.JSON)
+		}
+	}
+	return crds, nil
+}
+
+func isCRD(json string) bool { return gjson.Get(json, "kind").Str == crdKind }
