@@ -82,7 +82,7 @@ func readHandlers(c *runtime.Call) control.Handlers {
 			err := invoke(ctx, fn, starlark.Tuple{view(obj)}, func(v starlark.Value) (err error) {
 				switch v.(type) {
 				case starlark.String, runtime.DurationValue:
-					again, err = runtime.AsDuration(v)
+					again, err = readDelay(v)
 				}
 				return err
 			})

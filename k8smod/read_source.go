@@ -11,17 +11,13 @@ import (
 func get(r *request) (starlark.Value, error) {
 	t, err := r.named(r.String("kind"), r.String("name"))
 	if err != nil {
-		return nil, err
+		return nil, r.unresolved(err)
 	}
-	cached, err := r.prepareRead(kube.Query{Resource: t.resource, Namespace: t.key.Namespace}, t.key.Name)
+	from, err := r.sourceOf(kube.Query{Resource: t.resource, Namespace: t.key.Namespace}, t.key.Name)
 	if err != nil {
 		return nil, err
 	}
-	read := r.client.Get
-	if cached {
-		read = r.client.GetCached
-	}
-	obj, err := read(r.ctx, t.resource, t.key)
+	obj, err := from.get(t)
 	if r.Bool("missing_ok") {
 		err = kube.IgnoreNotFound(err)
 	}
@@ -31,30 +27,86 @@ func get(r *request) (starlark.Value, error) {
 func list(r *request) (starlark.Value, error) {
 	q, err := r.query(r.String("kind"))
 	if err != nil {
-		return nil, err
+		return nil, r.unresolved(err)
 	}
 	q.Labels, q.Fields = r.String("labels"), r.String("fields")
-	cached, err := r.prepareRead(q, "")
+	from, err := r.sourceOf(q, "")
 	if err != nil {
 		return nil, err
 	}
-	if cached {
-		return wrapAll(r.client.ListCached(r.ctx, q))
-	}
-	return wrapAll(r.client.List(r.ctx, q))
+	return wrapAll(from.list(q))
 }
 
-// prepareRead starts the watch that the call asks for, and says whether a cache may answer.
-func (r *request) prepareRead(q kube.Query, name string) (cached bool, err error) {
-	if r.pass == nil {
-		if r.Bool("watch") {
-			return false, errors.New("watch=True works only in a controller's handler, on its own cluster")
-		}
-		return false, nil
+// unresolved lets a watched read of a missing kind run again when the kind arrives.
+func (r *request) unresolved(err error) error {
+	if r.Bool("watch") {
+		r.pass.AwaitKind(err)
+	}
+	return err
+}
+
+// A source answers a read.
+type source interface {
+	get(target) (*kube.Object, error)
+	list(kube.Query) ([]*kube.Object, error)
+}
+
+// sourceOf starts the watch that the call asks for, and returns who is to answer.
+func (r *request) sourceOf(q kube.Query, name string) (source, error) {
+	watches := r.Bool("watch")
+	switch {
+	case r.pass == nil && watches:
+		return nil, errors.New("watch=True works only in a controller's handler, on its own cluster")
+	case r.pass == nil:
+		return fromServer{r}, nil
 	}
 	r.pass.NoteRead()
-	if r.Bool("watch") {
-		_, err = r.pass.Watch(r.ctx, q, name)
+	var cache *kube.Cache
+	if watches {
+		var err error
+		if cache, err = r.pass.Watch(r.ctx, q, name); err != nil {
+			return nil, err
+		}
 	}
-	return !r.Bool("live"), err
+	switch {
+	case r.Bool("live"), watches && cache == nil:
+		return fromServer{r}, nil
+	case watches:
+		return fromWatch{r, cache}, nil
+	}
+	return fromAnyCache{r}, nil
 }
+
+type fromServer struct{ *request }
+
+func (s fromServer) get(t target) (*kube.Object, error) {
+	return s.client.Get(s.ctx, t.resource, t.key)
+}
+func (s fromServer) list(q kube.Query) ([]*kube.Object, error) { return s.client.List(s.ctx, q) }
+
+// fromAnyCache asks the server if no running cache covers the read.
+type fromAnyCache struct{ *request }
+
+func (s fromAnyCache) get(t target) (*kube.Object, error) {
+	return s.client.GetCached(s.ctx, t.resource, t.key)
+}
+
+func (s fromAnyCache) list(q kube.Query) ([]*kube.Object, error) {
+	return s.client.ListCached(s.ctx, q)
+}
+
+// fromWatch is the cache that will run the handler again. It holds just what the read asks for.
+type fromWatch struct {
+	*request
+	cache *kube.Cache
+}
+
+func (s fromWatch) get(t target) (*kube.Object, error) {
+	obj, err := s.cache.Get(s.ctx, t.key)
+	if obj == nil && err == nil {
+		return nil, kube.NotFound(t.resource, t.key)
+	}
+	return obj, err
+}
+
+func (s fromWatch) list(kube.Query) ([]*kube.Object, error) { return s.cache.List(s.ctx, "") }

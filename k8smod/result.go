@@ -3,6 +3,7 @@ package k8smod
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"go.starlark.net/starlark"
 
@@ -24,7 +25,7 @@ func readResult(pass *control.Pass, v starlark.Value) (result control.Result, er
 	switch v := v.(type) {
 	case starlark.NoneType:
 	case starlark.String, runtime.DurationValue:
-		result.Requeue, err = runtime.AsDuration(v)
+		result.Requeue, err = readDelay(v)
 	case *starlark.List, starlark.Tuple:
 		result.Children, err = readChildren(v)
 	case starlark.IterableMapping:
@@ -37,6 +38,25 @@ func readResult(pass *control.Pass, v starlark.Value) (result control.Result, er
 		err = fmt.Errorf("returned %s; %s", v.Type(), allowedResults)
 	}
 	return result, err
+}
+
+// readDelay converts a returned duration. One that is over, as time.until can give, means now; "" means never.
+func readDelay(v starlark.Value) (delay time.Duration, err error) {
+	switch v := v.(type) {
+	case runtime.DurationValue:
+		delay = v.Duration()
+	case starlark.String:
+		if v == "" {
+			return 0, nil
+		}
+		delay, err = runtime.ParseDuration(string(v))
+	default:
+		return runtime.AsDuration(v) // for its error
+	}
+	if delay <= 0 && err == nil {
+		return control.Now, nil
+	}
+	return delay, err
 }
 
 func isLoneObject(v starlark.Value) bool {
@@ -59,7 +79,7 @@ func readResultEntry(result *control.Result, key string, value starlark.Value) (
 		result.Children, err = readChildren(value)
 		return err
 	case key == "requeue":
-		result.Requeue, err = runtime.AsDuration(value)
+		result.Requeue, err = readDelay(value)
 	default:
 		if err = runtime.Dict.Check(value); err == nil {
 			result.Status, err = object.ToJSON(value)

@@ -9,52 +9,62 @@ import (
 	"sync/atomic"
 	"time"
 
+	"kite/internal/engine/control/watches"
 	"kite/internal/engine/telemetry"
 	"kite/internal/kube"
 )
 
-// A Controller keeps one session running for as long as its kinds exist.
+// A Controller keeps one loop running for as long as its kinds exist. It has no lock: what changes is atomic.
 type Controller struct {
-	manager  *Manager
-	client   *kube.Client
-	spec     Spec
-	log      *slog.Logger
-	election *election // nil if the controller does not ask for one
-	// title is the name in metrics and reports, which no other running controller has.
+	client    *kube.Client
+	spec      Spec
+	log       *slog.Logger
+	authority authority
+	// title is the name in metrics and reports.
 	title string
 	meter *telemetry.Meter
+	// drive takes the jobs of a loop that is ready to act.
+	drive func(l *loop, ctx, passes context.Context)
+	// impatient makes a missing kind or a failing watch an error at the start, not something to wait out.
+	impatient bool
 
-	session atomic.Pointer[session]
-	waiting atomic.Pointer[error] // why there is no session
+	loop    atomic.Pointer[loop]
+	waiting atomic.Pointer[error] // why there is no loop
 	ended   atomic.Bool
-	// operator is set once a handler has returned children.
-	operator atomic.Bool
-	warned   sync.Map
-
+	// returnsChildren is set once a handler has.
+	returnsChildren   atomic.Bool
+	warned            sync.Map
 	succeeded, failed atomic.Int64
 }
+
+// shutdownGrace fits well within a Pod's default termination period.
+const shutdownGrace = 10 * time.Second
+
+var (
+	errShutdown    = errors.New("cut off by shutdown after " + shutdownGrace.String())
+	errReinstalled = errors.New("a watched kind was installed again")
+)
 
 // Run blocks until ctx has ended and the running passes have finished. It fails
 // if leadership is lost, or if the server refuses the selectors.
 func (c *Controller) Run(ctx context.Context) error {
 	defer c.ended.Store(true)
-	// Passes outlive ctx by a grace period, but never the leader's term.
-	term := context.Background()
-	if c.election != nil {
-		defer c.election.leave()
-		term = c.election.term
-	}
-	passes, abort := context.WithCancelCause(term)
-	defer abort(nil)
+	defer c.authority.Leave()
+	term := c.authority.Term()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer context.AfterFunc(term, stop)()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(shutdownGrace, func() { abort(errShutdown) }) })()
+
+	// Passes outlive ctx by a grace period, but never the term.
+	passes, abort := context.WithCancelCause(term)
+	defer abort(nil)
+	startGrace := func() { time.AfterFunc(shutdownGrace, func() { abort(errShutdown) }) }
+	defer context.AfterFunc(ctx, startGrace)()
 
 	for {
-		kinds, err := c.awaitKinds(ctx)
+		found, err := c.awaitKinds(ctx)
 		if err == nil {
-			err = newSession(c, kinds).run(ctx, passes)
+			err = newLoop(c, found).run(ctx, passes)
 		}
 		switch {
 		case term.Err() != nil:
@@ -67,86 +77,68 @@ func (c *Controller) Run(ctx context.Context) error {
 	}
 }
 
-// shutdownGrace fits well within a Pod's default termination period.
-const shutdownGrace = 10 * time.Second
-
-var (
-	errShutdown    = errors.New("cut off by shutdown after " + shutdownGrace.String())
-	errReinstalled = errors.New("a watched kind was installed again")
-)
-
 // kinds are the resources of a spec.
 type kinds struct {
 	primary        *kube.Resource
 	owned, related []*kube.Resource
 }
 
-func (c *Controller) resolve(ctx context.Context) (found kinds, err error) {
-	resolve := func(kind string) *kube.Resource {
-		if err != nil {
-			return nil
-		}
-		var res *kube.Resource
-		res, err = c.client.Resolve(ctx, kind)
-		return res
-	}
-	found.primary = resolve(c.spec.Kind)
-	for _, kind := range c.spec.Owned {
-		found.owned = append(found.owned, resolve(kind))
-	}
+func (c *Controller) resolve(ctx context.Context) (kinds, error) {
+	names := append([]string{c.spec.Kind}, c.spec.Owned...)
 	for _, related := range c.spec.Related {
-		found.related = append(found.related, resolve(related.Kind))
+		names = append(names, related.Kind)
+	}
+	found := make([]*kube.Resource, len(names))
+	for i, name := range names {
+		res, err := c.client.Resolve(ctx, name)
+		if err != nil {
+			return kinds{}, err
+		}
+		found[i] = res
+	}
+	firstRelated := 1 + len(c.spec.Owned)
+	return kinds{primary: found[0], owned: found[1:firstRelated], related: found[firstRelated:]}, nil
+}
+
+func (c *Controller) awaitKinds(ctx context.Context) (found kinds, err error) {
+	settled := func() bool {
+		found, err = c.resolve(ctx)
+		if err == nil || c.impatient || ctx.Err() != nil {
+			return true
+		}
+		if isNews := c.noteWaiting(fmt.Errorf("waiting: %w", err)); isNews {
+			c.log.Warn("waiting for a kind to be installed", "error", err)
+		}
+		return false
+	}
+	if !settled() {
+		_ = watches.Poll(ctx, watches.KindPause, settled) // when ctx ends, err still has the cause
 	}
 	return found, err
 }
 
-func (c *Controller) awaitKinds(ctx context.Context) (kinds, error) {
-	const longestPause = 5 * time.Second
-	for pause := 100 * time.Millisecond; ; pause = min(2*pause, longestPause) {
-		found, err := c.resolve(ctx)
-		if err == nil || c.manager.options.Once || ctx.Err() != nil {
-			return found, err
-		}
-		if c.report(fmt.Errorf("waiting: %w", err)) {
-			c.log.Warn("waiting for a kind to be installed", "error", err)
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
-	}
-}
-
-// report records why there is no session, and returns whether that is news.
-func (c *Controller) report(err error) bool {
+// noteWaiting records why there is no loop.
+func (c *Controller) noteWaiting(err error) (isNews bool) {
 	before := c.waiting.Swap(&err)
 	return before == nil || (*before).Error() != err.Error()
 }
 
 // Problem returns why the controller is not acting on changes now, or nil.
 func (c *Controller) Problem() error {
-	s := c.session.Load()
+	l := c.loop.Load()
 	switch {
 	case c.ended.Load():
 		return nil
-	case s == nil:
+	case l == nil:
 		return *c.waiting.Load()
 	}
-	if err := s.watchProblem(); err != nil {
+	if err := l.watchProblem(); err != nil {
 		return err
 	}
-	if !s.synced.Load() {
+	if !l.filled.Load() {
 		return errors.New("the caches are filling")
 	}
-	return c.clear()
-}
-
-// clear returns an error unless the controller may write now.
-func (c *Controller) clear() error {
-	if c.election == nil {
-		return nil
-	}
-	return c.election.clear()
+	return c.authority.Problem()
 }
 
 // Name returns the name in the spec, with the kind if another controller had it first.

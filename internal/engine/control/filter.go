@@ -9,47 +9,58 @@ import (
 	"kite/internal/kube/rawjson"
 )
 
-// An ownWrite is a pass's write to its own object, until the watch has shown it.
-type ownWrite struct {
-	kube.Write
-	resourceVersion string
+// A filter says which updates of an object call for a pass. It never changes.
+type filter struct {
+	// passesAll is set where the generation is not to be gone by.
+	passesAll bool
+	// checksContent is set where it is not known whether the kind keeps a generation.
+	checksContent bool
+	fields        []rawjson.Path
+	finalizer     finalizer
 }
 
-// matters reports whether an update of an object calls for a pass.
-func (s *session) matters(e *entry, old, obj *kube.Object) bool {
-	own := slices.ContainsFunc(e.own, func(w ownWrite) bool { return w.made(old, obj) })
-	e.own = slices.DeleteFunc(e.own, func(w ownWrite) bool { return !kube.Newer(w.resourceVersion, obj.ResourceVersion) })
-	if len(e.own) == 0 {
-		e.own = nil
-	}
-	if obj.ResourceVersion == old.ResourceVersion || !kube.Newer(obj.ResourceVersion, e.handed) {
-		return false
-	}
-	// A retry that is still to come will see the status for itself.
-	late := e.statusInDoubt && e.failures == 0
-	e.statusInDoubt = e.statusInDoubt && !late
-	return !own && (late || e.watchesItself || s.passesFilter(old, obj))
+func newFilter(spec *Spec, res *kube.Resource, f finalizer) filter {
+	pods := res.Is("", "pods")
+	asked := spec.Generation == FilterNone || spec.Generation == FilterAllButPods && pods
+	return filter{passesAll: asked || keepsNoGeneration(res), checksContent: !pods, fields: spec.WatchFields, finalizer: f}
 }
 
-// passesFilter reports whether the controller cares about the difference between two versions.
-func (s *session) passesFilter(old, obj *kube.Object) bool {
+// keepsNoGeneration knows the built-in kinds for which the server never raises
+// the generation. It still stores one that a client sends with a new object.
+func keepsNoGeneration(res *kube.Resource) bool {
+	switch res.Group {
+	case "":
+		return !slices.Contains([]string{"pods", "podtemplates", "replicationcontrollers"}, res.Plural)
+	case "storage.k8s.io":
+		return res.Plural == "storageclasses"
+	}
+	return slices.Contains([]string{"rbac.authorization.k8s.io", "events.k8s.io", "coordination.k8s.io"}, res.Group)
+}
+
+func (f filter) matters(old, obj *kube.Object) bool {
 	switch {
-	case obj.Generation != old.Generation, obj.Generation == 0, obj.Deleting != old.Deleting:
+	case f.passesAll, obj.Generation == 0, obj.Generation != old.Generation, obj.Deleting != old.Deleting:
 		return true
-	case s.spec.Generation == FilterNone, s.spec.Generation == FilterAllButPods && s.kinds.primary.Is("", "pods"):
-		return true
-	case s.spec.Finalize != nil && s.holds(old) && !s.holds(obj):
+	case f.finalizer.holds(old) && !f.finalizer.holds(obj):
 		return true
 	}
-	return slices.ContainsFunc(s.spec.WatchFields, func(path rawjson.Path) bool {
-		return !rawjson.Same(path.In(gjson.Parse(old.JSON)), path.In(gjson.Parse(obj.JSON)))
-	})
+	before, after := gjson.Parse(old.JSON), gjson.Parse(obj.JSON)
+	differs := func(path rawjson.Path) bool { return !rawjson.Same(path.In(before), path.In(after)) }
+	return slices.ContainsFunc(f.fields, differs) || f.checksContent && !sameContent(before, after)
 }
 
-// made reports whether the write, and nothing else, turned old into obj.
-func (w ownWrite) made(old, obj *kube.Object) bool {
-	if w.resourceVersion != obj.ResourceVersion {
-		return false
-	}
-	return gjson.Get(w.Body, "metadata.resourceVersion").Str == old.ResourceVersion || obj.Consecutive && w.AccountsFor(old, obj)
+// sameContent compares what a generation stands for: all but metadata and status.
+func sameContent(before, after gjson.Result) bool {
+	return slices.EqualFunc(content(before), content(after), rawjson.Same)
+}
+
+func content(obj gjson.Result) (members []gjson.Result) {
+	obj.ForEach(func(key, value gjson.Result) bool {
+		// A list gives the kind and apiVersion of its items in another place than a watch does.
+		if !slices.Contains([]string{"metadata", "status", "kind", "apiVersion"}, key.Str) {
+			members = append(members, key, value)
+		}
+		return true
+	})
+	return members
 }

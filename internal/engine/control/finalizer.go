@@ -1,168 +1,95 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/wait"
 
+	"kite/internal/engine/control/children"
 	"kite/internal/kube"
 )
 
-// finalizerAnnotation records which controller added a finalizer. Controllers
-// with different selectors can share a finalizer's name, and none may release
-// the objects of another.
-func (s *session) finalizerAnnotation() string { return "kite/finalizer." + s.spec.Name }
-
-func (s *session) holds(obj *kube.Object) bool { return slices.Contains(obj.Finalizers(), s.finalizer) }
-
-// needsFinalizerWork reports whether the finalizer has to be added or run.
-func (s *session) needsFinalizerWork(obj *kube.Object) bool {
-	return s.spec.Finalize != nil && s.holds(obj) == obj.Deleting
+// A finalizer is the one that a controller puts on its objects. It never changes.
+type finalizer struct {
+	// name is "" if the controller has no finalize.
+	name       string
+	annotation string
+	// mayStrand says that an object that the watch has lost can still exist, held by the finalizer.
+	mayStrand bool
 }
 
-// mayStrand reports whether an object that the watch has lost can still exist, held by the finalizer.
-func (s *session) mayStrand() bool {
-	return s.spec.Finalize != nil && (s.spec.Labels != "" || s.spec.Fields != "")
+func newFinalizer(spec *Spec, res *kube.Resource) finalizer {
+	if spec.Finalize == nil {
+		return finalizer{}
+	}
+	return finalizer{
+		name:       cmp.Or(spec.Finalizer, res.String()+"/finalizer"),
+		annotation: children.FinalizerAnnotation(spec.Name),
+		mayStrand:  spec.Labels != "" || spec.Fields != "",
+	}
 }
 
-func (s *session) finalizerPatch(obj *kube.Object, present bool) string {
-	value := ""
-	if present {
-		value = s.finalizer
-	}
-	return annotationPatch(kube.FinalizerPatch(obj, s.finalizer, present), obj, s.finalizerAnnotation(), value)
+func (f finalizer) holds(obj *kube.Object) bool {
+	return f.name != "" && slices.Contains(obj.Finalizers(), f.name)
 }
 
-func (p *Pass) addFinalizer(ctx context.Context) error {
-	if p.session.spec.Finalize == nil {
-		return nil
-	}
-	return p.update(ctx, func(current *kube.Object) string { return p.session.finalizerPatch(current, true) })
+// needsWork reports whether the finalizer has to be added or run.
+func (f finalizer) needsWork(obj *kube.Object) bool {
+	return f.name != "" && f.holds(obj) == obj.Deleting
 }
 
-// finalize handles a terminating object.
-func (p *Pass) finalize(ctx context.Context) outcome {
-	if !p.session.holds(p.object) {
-		return outcome{}
-	}
-	p.handed = p.object.ResourceVersion
-	return p.letGo(ctx, &p.entry.finalized)
+// add returns the merge patch that obj needs, or "".
+func (f finalizer) add(obj *kube.Object) string {
+	return children.AnnotationPatch(kube.FinalizerPatch(obj, f.name, true), obj, f.annotation, f.name)
 }
 
-// letGo runs finalize unless that is done, and then removes the finalizer.
-func (p *Pass) letGo(ctx context.Context, done *bool) outcome {
-	s := p.session
-	p.finalizing, p.generation = true, p.object.Generation
-	if !*done {
-		p.inHandler = true
-		again, err := s.spec.Finalize(ctx, p.object)
-		p.inHandler = false
-		if err != nil || again > 0 {
-			return outcome{handled: true, requeue: again, err: err}
-		}
-		*done = true
-	}
-	_, err := s.client.Update(ctx, s.kinds.primary, p.object, "", func(current *kube.Object) (string, error) {
-		return s.finalizerPatch(current, false), nil
-	})
-	return outcome{handled: true, err: kube.IgnoreNotFound(err)}
+// remove returns the merge patch that obj needs, or "".
+func (f finalizer) remove(obj *kube.Object) string {
+	return children.AnnotationPatch(kube.FinalizerPatch(obj, f.name, false), obj, f.annotation, "")
 }
 
-// departure handles an object that was deleted or has left the selection.
-func (p *Pass) departure(ctx context.Context) outcome {
-	s, d := p.session, p.job.departed
-	p.object = d.last
-	if s.mayStrand() {
-		if result := p.release(ctx); result.err != nil || result.requeue > 0 {
-			return result
-		}
-	}
-	p.object, p.finalizing = d.last, false
-	handler := s.spec.On[Deleted]
-	if handler == nil || d.stray {
-		return outcome{}
-	}
-	if accepted, err := p.accepts(ctx, Deleted); !accepted {
-		return outcome{err: err}
-	}
-	p.inHandler = true
-	_, err := handler(ctx, Deleted, nil, d.last)
-	p.inHandler = false
-	return outcome{handled: true, err: err}
-}
-
-// release takes the finalizer off an object that exists but is no longer selected.
-// Only the server can tell that from a deletion.
-func (p *Pass) release(ctx context.Context) outcome {
-	s, d := p.session, p.job.departed
-	p.finalizing = true
-	live, err := s.client.Current(ctx, s.kinds.primary, d.last)
-	if err != nil || !s.holds(live) {
-		return outcome{err: kube.IgnoreNotFound(err)}
-	}
-	switch selected, err := s.selects(ctx, live); {
-	case err != nil, selected && p.job.uid == live.UID:
-		return outcome{err: err}
-	case selected:
-		// Until the watch has shown that it is back, it could leave again with no event.
-		return outcome{requeue: time.Second}
-	}
-	p.object = live
-	d.finalized = d.finalized || !s.spec.FinalizeOnRelease
-	result := p.letGo(ctx, &d.finalized)
-	if result.err == nil && result.requeue == 0 {
-		s.log.Info("released an object that left the selection", "object", p.describe())
-	}
-	return result
-}
-
-func (s *session) selects(ctx context.Context, live *kube.Object) (bool, error) {
-	selector, err := labels.Parse(s.spec.Labels)
+// selects reports whether the controller's selectors match a version from the server.
+func (l *loop) selects(ctx context.Context, live *kube.Object) (bool, error) {
+	selector, err := labels.Parse(l.spec.Labels)
 	if err != nil || !live.Matches(selector) {
 		return false, err
 	}
-	if s.spec.Fields == "" {
+	if l.spec.Fields == "" {
 		return true, nil
 	}
 	// Only the server knows the fields of a kind.
-	found, err := s.client.ListMetadata(ctx, kube.Query{Resource: s.kinds.primary, Namespace: live.Namespace, Fields: s.spec.Fields}.Named(live.Name))
+	q := kube.Query{Resource: l.kinds.primary, Namespace: live.Namespace, Fields: l.spec.Fields}
+	found, err := l.client.ListMetadata(ctx, q.Named(live.Name))
 	return len(found) > 0, err
 }
 
 // findStrays queues the objects that left the selection while no controller was running.
-func (s *session) findStrays(ctx context.Context) {
-	for _, cache := range s.primary.caches {
-		for s.mayStrand() && ctx.Err() == nil {
-			all, err := s.client.ListMetadata(ctx, kube.Query{Resource: s.kinds.primary, Namespace: cache.Query().Namespace})
-			if err == nil {
-				s.queueStrays(all)
-				break
+func (l *loop) findStrays(ctx context.Context) {
+	if !l.finalizer.mayStrand {
+		return
+	}
+	for _, cache := range l.primary.Caches() {
+		pause := max(l.spec.Backoff, 100*time.Millisecond)
+		_ = wait.PollUntilContextCancel(ctx, pause, true, func(ctx context.Context) (bool, error) {
+			err := l.queueStrays(ctx, cache.Query().Namespace)
+			if err != nil && ctx.Err() == nil {
+				l.log.Warn("cannot look for objects that left the selection; retrying", "error", err)
 			}
-			if ctx.Err() == nil {
-				s.log.Warn("cannot look for objects that left the selection; retrying", "error", err)
-			}
-			select {
-			case <-time.After(s.spec.Backoff):
-			case <-ctx.Done():
-			}
-		}
+			return err == nil, nil
+		})
 	}
 }
 
-func (s *session) queueStrays(all []*kube.Object) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (l *loop) queueStrays(ctx context.Context, namespace string) error {
+	all, err := l.client.ListMetadata(ctx, kube.Query{Resource: l.kinds.primary, Namespace: namespace})
 	for _, obj := range all {
-		if obj.Annotation(s.finalizerAnnotation()) != s.finalizer {
-			continue
+		if obj.Annotation(l.finalizer.annotation) == l.finalizer.name {
+			l.scheduler.Stray(obj)
 		}
-		e := s.entryFor(obj.Key)
-		s.whenIdle(e, func() {
-			if e.uid != obj.UID && !slices.ContainsFunc(e.gone, func(d departure) bool { return d.last.UID == obj.UID }) {
-				e.gone, e.fresh = append(e.gone, departure{last: obj, at: time.Now(), stray: true}), true
-			}
-		})
 	}
+	return err
 }

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"kite/internal/engine/election"
+	"kite/internal/engine/health"
 	"kite/internal/engine/telemetry"
 	"kite/internal/kube"
 )
@@ -19,7 +22,7 @@ type Options struct {
 	Once bool
 	// Metrics is what /metrics serves; nil stands for a new registry.
 	Metrics *telemetry.Registry
-	// Stuck, if set, returns why the process needs a restart, or nil. /healthz reports it.
+	// Stuck, if set, returns why the process needs a restart, or nil. Both probes report it.
 	Stuck func() error
 }
 
@@ -27,9 +30,10 @@ type Options struct {
 type Manager struct {
 	options Options
 
+	// mu guards the rest. Methods that need it held end in Locked.
 	mu          sync.Mutex
 	controllers []*Controller
-	election    *election
+	election    *election.Election
 	health      *http.Server
 }
 
@@ -45,35 +49,63 @@ func NewManager(options Options) *Manager {
 func (m *Manager) Add(client *kube.Client, spec Spec) (*Controller, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, other := range m.controllers {
-		if other.spec.Name == spec.Name && !other.ended.Load() && sameKind(client, other.spec.Kind, spec.Kind) {
-			return nil, fmt.Errorf("another controller of %s is already named %q; give each its own name=", spec.Kind, spec.Name)
-		}
+	title, err := m.titleLocked(client, spec)
+	if err != nil {
+		return nil, err
 	}
-	c := &Controller{manager: m, client: client, spec: spec, log: m.options.Log.With("controller", spec.Name)}
-	c.report(errors.New("starting"))
+	c := &Controller{
+		client: client, spec: spec, title: title, authority: unelected{}, drive: (*loop).runUntilStopped,
+		log:   m.options.Log.With("controller", spec.Name),
+		meter: m.options.Metrics.Meter(title, spec.Workers),
+	}
+	if m.options.Once {
+		c.drive, c.impatient = (*loop).runOnce, true
+	}
 	if spec.Lease != nil && client.Options().Preview == nil {
-		if m.election == nil || !m.election.join() {
-			election, err := startElection(client, *spec.Lease, m.options.Log)
-			if err != nil {
-				return nil, err
-			}
-			m.election = election
-		} else if m.election.lease != *spec.Lease {
-			m.election.leave()
-			return nil, fmt.Errorf("the controllers of one script share one Lease, and an earlier one uses %s as %s", m.election.lease.Key, m.election.lease.Identity)
+		if c.authority, err = m.joinElectionLocked(client, *spec.Lease); err != nil {
+			return nil, err
 		}
-		c.election = m.election
 	}
-	m.instrument(c)
+	c.noteWaiting(errors.New("starting"))
 	m.controllers = append(slices.Clip(m.controllers), c)
 	return c, nil
+}
+
+// titleLocked returns a name for metrics and reports that no other running controller has.
+func (m *Manager) titleLocked(client *kube.Client, spec Spec) (string, error) {
+	title := spec.Name
+	for _, other := range m.controllers {
+		switch {
+		case other.ended.Load():
+		case other.spec.Name == spec.Name && sameKind(client, other.spec.Kind, spec.Kind):
+			return "", fmt.Errorf("another controller of %s is already named %q; give each its own name=", spec.Kind, spec.Name)
+		case other.title == spec.Name:
+			title = spec.Name + "-" + NameFrom(spec.Kind)
+		}
+	}
+	return title, nil
 }
 
 func sameKind(client *kube.Client, a, b string) bool {
 	first, err := client.Known(a)
 	second, otherErr := client.Known(b)
 	return a == b || err == nil && otherErr == nil && first.Is(second.Group, second.Plural)
+}
+
+func (m *Manager) joinElectionLocked(client *kube.Client, lease Lease) (*election.Election, error) {
+	if m.election == nil || !m.election.Join() {
+		started, err := election.Start(client, lease, m.options.Log)
+		if err != nil {
+			return nil, err
+		}
+		m.election = started
+	}
+	if held := m.election.Lease(); held != lease {
+		m.election.Leave()
+		return nil, fmt.Errorf("the controllers of one script share one Lease, and an earlier one uses %s as %s", held.Key, held.Identity)
+	}
+	m.options.Metrics.TrackLease(lease.Name, m.election.Leading)
+	return m.election, nil
 }
 
 // Controllers returns all that were added, in order.
@@ -86,10 +118,51 @@ func (m *Manager) Controllers() []*Controller {
 // Notify runs each object whose last pass called [Pass.DependOn] with the topic.
 func (m *Manager) Notify(topic string) {
 	for _, c := range m.Controllers() {
-		if s := c.session.Load(); s != nil {
-			s.notify(topic, nil)
+		if l := c.loop.Load(); l != nil {
+			l.reads.Notify(topic)
 		}
 	}
+}
+
+// ServeHealth serves health checks, metrics and reports on an address, unless it
+// already does. The checks fail once running has ended.
+func (m *Manager) ServeHealth(running context.Context, address string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.health != nil && m.health.Addr != address {
+		return fmt.Errorf("the controllers of one script share one health port, and an earlier one uses %s", m.health.Addr)
+	}
+	if m.health != nil {
+		return nil
+	}
+	server, listening, err := health.Serve(running, address, health.Routes{
+		Live: m.stuck, Ready: m.problems, Metrics: m.options.Metrics.Handler(), Reports: http.HandlerFunc(m.serveReports),
+	})
+	if err != nil {
+		return err
+	}
+	m.health = server
+	m.options.Log.Info("serving health checks", "address", listening.String())
+	return nil
+}
+
+func (m *Manager) stuck() []string {
+	if m.options.Stuck != nil {
+		if err := m.options.Stuck(); err != nil {
+			return []string{err.Error()}
+		}
+	}
+	return nil
+}
+
+// problems says why the process is not doing its job.
+func (m *Manager) problems() (found []string) {
+	for _, c := range m.Controllers() {
+		if err := c.Problem(); err != nil {
+			found = append(found, c.spec.Name+": "+err.Error())
+		}
+	}
+	return found
 }
 
 // Close stops the health server.

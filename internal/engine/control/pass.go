@@ -1,154 +1,226 @@
 package control
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"slices"
-	"strings"
+	"time"
 
+	"kite/internal/engine/control/children"
+	"kite/internal/engine/control/schedule"
 	"kite/internal/kube"
 )
 
-// A Pass is one turn of one object, and the supervisor of its writes. Handlers
-// find it in their context. It serves one goroutine.
+// A Pass is one turn of one object, and serves one goroutine. This file has its steps, in order.
+// It gets a job and gives an outcome, and never touches the scheduler.
+//
+// Handlers find the pass in their context; script.go has what they can do with it.
 type Pass struct {
-	session *session
-	// entry is nil for a call that only maps a related object.
-	entry *entry
-	job   job
+	loop *loop
+	job  job
+	// subject is what the script is called about. In the call of a map function,
+	// which has no job and no parent, it is the related object.
+	subject *kube.Object
+	// parent is the handled object (parent.go). It is nil until the pass has found it.
+	parent *parent
+	script scriptNotes // script.go
+	writes []rewrite   // writes.go
+	memory memory
+}
 
-	// object is the latest version of the handled object, own writes included.
-	object *kube.Object
-	// verified says that the server has confirmed, in this pass, that object is current.
-	verified bool
-	// outdated says that the server has shown a change that the handler did not see.
-	outdated bool
-	// unpruned says that some kind could not be looked at.
-	unpruned bool
-	// statusInDoubt says that a status write failed, and may land all the same.
-	statusInDoubt bool
-	// handed is the version that a handler was given for a change.
-	handed string
-	// generation is the one that the handler saw.
+// memory is what one pass over an object leaves for the next.
+type memory struct {
+	// generation is the last that a handler saw.
 	generation int64
-	// inHandler tells the script's writes from the engine's.
-	inHandler, finalizing bool
-	read, setsReady       bool
-
-	own           []ownWrite
-	applied       []target
-	rewrites      []rewrite
-	topics        []string
-	watchesItself bool
+	// finalized says that finalize has succeeded.
+	finalized bool
+	children  children.Memo
+	// handlerRead and readOlderSelf are those of the last handler's [scriptNotes].
+	handlerRead, readOlderSelf bool
 }
 
-// A target names an object of any kind.
-type target struct {
-	resource *kube.Resource
-	key      kube.Key
+// progress says how far a pass got, whether or not it failed.
+type progress struct {
+	stage stage
+	// saw is the version that a handler was given, or nil if none ran.
+	saw      *kube.Object
+	requeue  time.Duration
+	unpruned bool
 }
 
-func (t target) String() string { return t.resource.Describe(t.key) }
+type stage int
 
-func (t target) is(other target) bool {
-	return t.key == other.key && t.resource.Is(other.resource.Group, other.resource.Plural)
+const (
+	reconciling stage = iota
+	finalizing
+	// announcing is the call for an object that has departed.
+	announcing
+)
+
+func (l *loop) newPass(j job) *Pass {
+	return &Pass{loop: l, job: j, memory: j.Memory, script: scriptNotes{reader: l.reads.Reader(j.Key)}}
 }
 
-type passKey struct{}
-
-func (p *Pass) attach(ctx context.Context) context.Context {
-	return kube.Supervise(context.WithValue(ctx, passKey{}, p), p)
-}
-
-// PassOf returns the pass that a context belongs to, or nil.
-func PassOf(ctx context.Context) *Pass {
-	p, _ := ctx.Value(passKey{}).(*Pass)
-	return p
-}
-
-// Elsewhere returns a context for calls to another cluster. Its writes still
-// need leadership, but it has no pass.
-func Elsewhere(ctx context.Context) context.Context {
-	p := PassOf(ctx)
-	if p == nil {
-		return ctx
+func (p *Pass) run(ctx context.Context) (progress, error) {
+	if p.job.Departed != nil {
+		return p.depart(ctx)
 	}
-	return kube.Supervise(context.WithValue(ctx, passKey{}, (*Pass)(nil)), &Pass{session: p.session})
-}
-
-func (p *Pass) self() target { return target{p.session.kinds.primary, p.entry.key} }
-
-func (p *Pass) describe() string { return p.self().String() }
-
-// Namespace returns the namespace of the handled object, or the name of a
-// Namespace. It is "" for any other cluster-scoped object.
-func (p *Pass) Namespace() string {
-	if p.object.Namespace == "" && p.object.Get("kind").Str == "Namespace" {
-		return p.object.Name
+	obj, err := p.loop.primary.Get(ctx, p.job.Key)
+	if err != nil {
+		return progress{}, err
 	}
-	return p.object.Namespace
-}
-
-// Latest returns the newest version known of obj if that is the handled object, else obj.
-func (p *Pass) Latest(obj *kube.Object) *kube.Object {
-	if p != nil && obj.UID == p.object.UID && !kube.Newer(obj.ResourceVersion, p.object.ResourceVersion) {
-		return p.object
+	if obj == nil || obj.UID != p.job.UID {
+		// The cache is ahead of the scheduler, and the events are on their way.
+		return progress{}, children.ErrParentGone
 	}
-	return obj
-}
-
-// Source is the name that the controller's events carry.
-func (p *Pass) Source() string { return p.session.spec.Name }
-
-// NoteRead records that the handler has read from the cluster. What it returns
-// may then depend on the children that this pass is about to write.
-func (p *Pass) NoteRead() { p.read = true }
-
-// NoteCondition records that the handler has set a condition of obj itself.
-func (p *Pass) NoteCondition(obj *kube.Object, conditionType string) {
-	p.setsReady = p.setsReady || obj.UID == p.object.UID && strings.EqualFold(conditionType, readyType)
-}
-
-// WarnOnce logs a message unless the controller already has.
-func (p *Pass) WarnOnce(message string) { p.session.warnOnce(message) }
-
-// MayWrite implements [kube.Supervisor].
-func (p *Pass) MayWrite(w *kube.Write) error {
-	s := p.session
-	if err := s.clear(); err != nil {
-		return err
+	p.handle(obj)
+	switch {
+	case !obj.Deleting || p.loop.spec.Finalize == nil:
+		return p.reconcile(ctx)
+	case p.loop.finalizer.holds(obj):
+		return p.finalize(ctx)
 	}
-	if p.inHandler && w.Verb == kube.Apply && w.Manager == s.spec.FieldManager && w.Subresource == "" && !w.DryRun {
-		written := target{w.Resource, w.Key}
-		if live := s.client.Peek(w.Resource, w.Key); live != nil && live.Label(kube.ControllerLabel) == s.spec.Name && live.Applied != "" {
-			return errAppliedChild(written)
+	return progress{}, nil
+}
+
+// reconcile is the pass over a live object: predicate, finalizer, handler, children, status.
+func (p *Pass) reconcile(ctx context.Context) (done progress, _ error) {
+	event := p.job.Event
+	if accepted, err := p.accepts(ctx, cmp.Or(event, Added)); !accepted {
+		return done, err
+	}
+	if p.loop.spec.Finalize != nil {
+		if err := p.parent.Update(ctx, p.loop.finalizer.add); err != nil {
+			return done, err
 		}
-		p.applied = append(p.applied, written)
 	}
-	return nil
+	if event == "" {
+		return done, nil
+	}
+
+	done.saw = p.parent.show()
+	result, err := p.loop.spec.On[event](p.forScript(ctx), event, cmp.Or(p.job.Old, done.saw), done.saw)
+	p.parent.handlerReturned()
+	if err != nil {
+		return done, err
+	}
+	done.requeue = result.Requeue
+
+	if result.Children == nil || p.parent.Latest().Deleting {
+		return done, p.writeStatus(ctx, result.Status, p.readyAfterRecovery())
+	}
+	p.loop.returnsChildren.Store(true)
+	order := children.Order{Children: result.Children, Applied: p.script.applied, Earlier: p.memory.children}
+	report, err := p.loop.children.Sync(ctx, p.parent, order)
+	p.memory.children, p.memory.handlerRead = report.Memo, p.script.read
+	if err != nil {
+		return done, err
+	}
+	done.unpruned = report.Unpruned
+	return done, p.writeStatus(ctx, result.Status, new(report.Readiness.Condition()))
 }
 
-func errAppliedChild(child target) error {
-	return fmt.Errorf("%s is a returned child, and applying it under the same field manager would erase its other fields; change what the handler returns, or pass another field_manager=", child)
+func (p *Pass) accepts(ctx context.Context, event Event) (bool, error) {
+	predicate := p.loop.spec.Predicate
+	if predicate == nil {
+		return true, nil
+	}
+	accepted, err := predicate(p.forScript(ctx), event, p.subject)
+	return accepted && err == nil, err
 }
 
-// Wrote implements [kube.Supervisor].
-func (p *Pass) Wrote(w *kube.Write, before, reply *kube.Object) {
-	if p.entry == nil || w.Resource.Is("", "events") {
-		return
+// finalize runs that handler unless it has succeeded before, and then removes the finalizer.
+func (p *Pass) finalize(ctx context.Context) (progress, error) {
+	done := progress{stage: finalizing, saw: p.parent.show()}
+	if !p.memory.finalized {
+		again, err := p.loop.spec.Finalize(p.forScript(ctx), done.saw)
+		if err != nil || again != 0 {
+			done.requeue = again
+			return done, err
+		}
+		p.memory.finalized = true
 	}
-	written := target{w.Resource, w.Key}
-	changed := before == nil || before.ResourceVersion != reply.ResourceVersion
-	if changed {
-		p.rewrites = append(p.rewrites, rewrite{written, w.Subresource == "status", p.inHandler, before, reply})
-	}
-	if !written.is(p.self()) || w.Verb == kube.Delete || reply.UID != p.object.UID {
-		return
-	}
-	if changed && !slices.ContainsFunc(p.own, func(own ownWrite) bool { return own.resourceVersion == reply.ResourceVersion }) {
-		p.own = append(p.own, ownWrite{kube.Write{Verb: w.Verb, Body: w.Body}, strings.Clone(reply.ResourceVersion)})
-	}
-	if w.Resource.Version == p.session.kinds.primary.Version && (w.Subresource == "" || w.Subresource == "status") {
-		p.object, p.verified = reply, true
-	}
+	return done, p.parent.updateEvenIfDeleting(ctx, p.loop.finalizer.remove)
 }
+
+// depart is the pass over an object that was deleted or has left the selection: release, then on_delete.
+func (p *Pass) depart(ctx context.Context) (progress, error) {
+	last := p.job.Departed
+	if p.loop.finalizer.mayStrand {
+		if done, err := p.release(ctx); err != nil || done.requeue != 0 {
+			return done, err
+		}
+	}
+	done := progress{stage: announcing}
+	handler := p.loop.spec.On[Deleted]
+	if handler == nil || p.job.Stray {
+		return done, nil
+	}
+	p.handle(last)
+	if accepted, err := p.accepts(ctx, Deleted); !accepted {
+		return done, err
+	}
+	done.saw = last
+	_, err := handler(p.forScript(ctx), Deleted, nil, last)
+	return done, err
+}
+
+// release takes the finalizer off an object that exists but is no longer selected.
+// Only the server can tell that from a deletion.
+func (p *Pass) release(ctx context.Context) (progress, error) {
+	l := p.loop
+	done := progress{stage: finalizing}
+	p.handle(p.job.Departed)
+	live, err := l.client.Current(ctx, l.kinds.primary, p.job.Departed)
+	if err != nil || !l.finalizer.holds(live) {
+		return done, kube.IgnoreNotFound(err)
+	}
+	selected, err := l.selects(ctx, live)
+	switch {
+	case err != nil, selected && p.job.UID == live.UID:
+		return done, err
+	case selected:
+		// 1. The object leaves the selection. 2. It returns, and the watch breaks before it shows that.
+		// 3. It leaves again, and the next list shows nothing. So look again in a second.
+		done.requeue = time.Second
+		return done, nil
+	}
+
+	p.handle(live)
+	p.memory.finalized = p.memory.finalized || !l.spec.FinalizeOnRelease
+	done, err = p.finalize(ctx)
+	if err == nil && done.requeue == 0 {
+		l.log.Info("released an object that left the selection", "object", p.describe())
+	}
+	return done, err
+}
+
+// outcome sums up the pass for the scheduler, and keeps the subscriptions of one that succeeded.
+func (p *Pass) outcome(ending schedule.Ending, done progress, err error) outcome {
+	result := outcome{
+		Ending: ending, Requeue: done.requeue, Incomplete: done.unpruned, Finalizing: done.stage == finalizing,
+		Saw: done.saw, Unfiltered: p.script.watchesItself,
+	}
+	if err != nil {
+		result.Error = kube.Truncate(err.Error(), maxMessage)
+	}
+	if p.parent != nil {
+		result.OwnWrites, result.WriteInDoubt = p.parent.ownWrites()
+	}
+	if done.saw != nil {
+		result.Moves = p.moves(done.saw.Generation != p.memory.generation)
+		p.memory.generation, p.memory.readOlderSelf = done.saw.Generation, p.script.readOlderSelf
+	}
+	if ending == schedule.Succeeded && p.job.Departed == nil {
+		p.script.reader.Commit()
+	}
+	result.Memory = p.memory
+	return result
+}
+
+// handle makes obj the object of the steps that follow.
+func (p *Pass) handle(obj *kube.Object) {
+	p.subject = obj
+	p.parent = &parent{client: p.loop.client, resource: p.loop.kinds.primary, matters: p.loop.filter.matters, seen: obj, latest: obj}
+}
+
+func (p *Pass) describe() string { return p.loop.kinds.primary.Describe(p.job.Key) }

@@ -2,13 +2,11 @@ package control
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
-	"regexp"
-	"strings"
 	"time"
 
+	"kite/internal/engine/control/children"
+	"kite/internal/engine/control/schedule"
+	"kite/internal/engine/election"
 	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
 )
@@ -72,15 +70,21 @@ const (
 	FilterNone
 )
 
+// A Lease names the object that replicas compete for, and this replica.
+type Lease = election.Lease
+
 // An Event says why a handler runs.
-type Event string
+type Event = schedule.Event
 
 // The events.
 const (
-	Added    Event = "ADDED"
-	Modified Event = "MODIFIED"
-	Deleted  Event = "DELETED"
+	Added    = schedule.Added
+	Modified = schedule.Modified
+	Deleted  = schedule.Deleted
 )
+
+// Now is the delay of a handler whose object is due already. Zero asks for no further pass.
+const Now = schedule.Now
 
 // A Handler acts on an object. old is set only for a handler of [Modified], and
 // only if [Handlers.NeedsOld]. The context carries the [Pass].
@@ -100,29 +104,16 @@ type Result struct {
 	// Children is the complete set. Nil leaves the children alone; empty prunes them.
 	Children []Child
 	// Status is a JSON mapping of top-level status keys, or "".
-	Status  string
+	Status string
+	// Requeue asks for another pass after this time, or [Now].
 	Requeue time.Duration
 }
 
 // A Child is a desired object and its life cycle.
-type Child struct {
-	JSON   string
-	Update UpdatePolicy
-	// Held holds back the child's creation.
-	Held bool
-	// Keep lets it outlive pruning and its parent.
-	Keep bool
-}
+type Child = children.Child
 
 // An UpdatePolicy says what to do with a child that exists and differs.
-type UpdatePolicy string
-
-// The policies. The zero value is UpdateApply.
-const (
-	UpdateApply    UpdatePolicy = "apply"
-	UpdateNever    UpdatePolicy = "never"
-	UpdateRecreate UpdatePolicy = "recreate"
-)
+type UpdatePolicy = children.UpdatePolicy
 
 // Terminal marks a handler's error as one that no retry can mend.
 func Terminal(err error) error { return terminalError{err} }
@@ -130,33 +121,3 @@ func Terminal(err error) error { return terminalError{err} }
 type terminalError struct{ error }
 
 func (e terminalError) Unwrap() error { return e.error }
-
-// maxName leaves room for the name in the key of an annotation.
-const maxName = 52
-
-var (
-	validName  = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`)
-	notInNames = regexp.MustCompile(`[^a-z0-9]+`)
-)
-
-// CheckName returns an error unless name can be a label's value and a Lease's name.
-func CheckName(name string) error {
-	if len(name) > maxName || !validName.MatchString(name) {
-		return fmt.Errorf("%q is not a controller name; use up to %d lower-case letters, digits and inner dashes, as in %q", name, maxName, NameFrom(name))
-	}
-	return nil
-}
-
-// NameFrom makes a controller name of any text. If that loses letters, a hash keeps it distinct.
-func NameFrom(text string) string {
-	name := strings.Trim(notInNames.ReplaceAllString(strings.ToLower(text), "-"), "-")
-	if name != "" && len(name) <= maxName && !strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
-		return name
-	}
-	sum := sha256.Sum256([]byte(text))
-	suffix := "-" + hex.EncodeToString(sum[:4])
-	if name == "" {
-		name = "kite"
-	}
-	return strings.TrimRight(name[:min(len(name), maxName-len(suffix))], "-") + suffix
-}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"k8s.io/client-go/util/workqueue"
 )
 
 // A Result is how a pass over an object ended.
@@ -144,26 +143,26 @@ func (m *Meter) LastMinute() (count int64) {
 	return count
 }
 
-// Queue returns the metrics for the controller's workqueue.
-func (m *Meter) Queue() workqueue.MetricsProvider { return &m.queue }
-
 type queueMetrics struct {
-	// The queue under the delays never asks for a count of retries.
-	workqueue.MetricsProvider
 	depth, unfinished, longest prometheus.Gauge
 	adds                       prometheus.Counter
 	waited, worked             prometheus.Histogram
 }
 
-func (q *queueMetrics) NewDepthMetric(string) workqueue.GaugeMetric            { return q.depth }
-func (q *queueMetrics) NewAddsMetric(string) workqueue.CounterMetric           { return q.adds }
-func (q *queueMetrics) NewLatencyMetric(string) workqueue.HistogramMetric      { return q.waited }
-func (q *queueMetrics) NewWorkDurationMetric(string) workqueue.HistogramMetric { return q.worked }
+// Queued notes that an object has begun to wait for a worker.
+func (m *Meter) Queued() { m.queue.adds.Inc() }
 
-func (q *queueMetrics) NewUnfinishedWorkSecondsMetric(string) workqueue.SettableGaugeMetric {
-	return q.unfinished
-}
+// Depth notes how many objects wait for a worker.
+func (m *Meter) Depth(waiting int) { m.queue.depth.Set(float64(waiting)) }
 
-func (q *queueMetrics) NewLongestRunningProcessorSecondsMetric(string) workqueue.SettableGaugeMetric {
-	return q.longest
+// Waited notes how long an object waited for its worker.
+func (m *Meter) Waited(d time.Duration) { m.queue.waited.Observe(d.Seconds()) }
+
+// Worked notes how long a worker held an object.
+func (m *Meter) Worked(d time.Duration) { m.queue.worked.Observe(d.Seconds()) }
+
+// Unfinished notes how long the running passes have taken so far: in all, and the oldest.
+func (m *Meter) Unfinished(total, longest time.Duration) {
+	m.queue.unfinished.Set(total.Seconds())
+	m.queue.longest.Set(longest.Seconds())
 }

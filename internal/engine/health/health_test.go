@@ -1,4 +1,4 @@
-package control
+package health
 
 import (
 	"net/http"
@@ -18,10 +18,11 @@ func TestReportsAreForLoopbackClients(t *testing.T) {
 		{"127.0.0.1:1", "example.com:8081", "", http.StatusForbidden},
 		{"127.0.0.1:1", "localhost:8081", "192.0.2.1", http.StatusForbidden},
 	} {
-		request, reply := httptest.NewRequestWithContext(t.Context(), http.MethodGet, InspectPath, nil), httptest.NewRecorder()
+		request, reply := httptest.NewRequestWithContext(t.Context(), http.MethodGet, ReportsPath, nil), httptest.NewRecorder()
 		request.RemoteAddr, request.Host = c.peer, c.host
 		request.Header.Set("X-Forwarded-For", c.forwardedFor)
-		if NewManager(Options{}).serveReports(reply, request); reply.Code != c.want {
+		loopbackOnly(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))(reply, request)
+		if reply.Code != c.want {
 			t.Errorf("%+v: got %d", c, reply.Code)
 		}
 	}

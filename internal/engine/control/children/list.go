@@ -1,0 +1,65 @@
+package children
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"kite/internal/engine/control/watches"
+	"kite/internal/kube"
+)
+
+// Sees reports whether an object is a parent whose children the keeper's watches show.
+func (k *Keeper) Sees(res *kube.Resource, parent *kube.Object) bool {
+	watched := len(k.config.Namespaces) == 0 || slices.Contains(k.config.Namespaces, parent.Namespace)
+	return watched && res.GroupResource() == k.config.ParentKind.GroupResource()
+}
+
+// List returns the children that a parent has now: those of one resource, or all for nil.
+func (k *Keeper) List(ctx context.Context, parent *kube.Object, res *kube.Resource) ([]*kube.Object, error) {
+	if res != nil {
+		w, err := k.watches.of(res, true)
+		if err != nil {
+			return nil, err
+		}
+		return k.listIn(ctx, w, parent)
+	}
+	all, err := k.watchesFor(parent)
+	if err != nil {
+		return nil, err
+	}
+	var children []*kube.Object
+	for _, w := range all {
+		found, err := k.listIn(ctx, w, parent)
+		if err != nil && !k.overlooks(w, err) {
+			return nil, err
+		}
+		children = append(children, found...)
+	}
+	return children, nil
+}
+
+func (k *Keeper) listIn(ctx context.Context, w *watches.Watch, parent *kube.Object) ([]*kube.Object, error) {
+	cache, err := w.Filled(ctx, parent.Namespace)
+	if cache == nil {
+		return nil, err
+	}
+	found, err := cache.Owned(ctx, parentID(k.config.ParentKind, parent.Key))
+	return slices.DeleteFunc(found, func(child *kube.Object) bool {
+		controller := child.Controller()
+		return controller.Exists() && controller.Get("uid").Str != parent.UID
+	}), err
+}
+
+// overlooks reports whether an error about a kind that the handler did not
+// return is no reason to fail the pass.
+func (k *Keeper) overlooks(w *watches.Watch, err error) bool {
+	if apierrors.IsForbidden(err) {
+		k.config.WarnOnce(fmt.Sprintf(`earlier children of kind %s cannot be pruned, since RBAC forbids it; `+
+			`add k8s.requires("%[1]s", ["list", "watch", "delete"]) to the script and deploy it again`, w.Resource()))
+		return true
+	}
+	return apierrors.IsNotFound(err)
+}

@@ -1,0 +1,162 @@
+package children
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"kite/internal/engine/control/watches"
+	"kite/internal/kube"
+)
+
+// A Change is a new version of a child, or its disappearance.
+type Change struct {
+	Child kube.Ref
+	// Version is nil if the child is gone.
+	Version *kube.Object
+}
+
+// kindWatches has a watch for each kind of child, of the objects with the controller's label.
+type kindWatches struct {
+	config Config
+
+	// mu guards the rest.
+	mu sync.Mutex
+	// kinds is in order of name.
+	kinds  []watchedKind
+	unseen map[string]unseenChild // by UID
+}
+
+type watchedKind struct {
+	*watches.Watch
+	// wanted says that a handler has asked for the kind; else it is only remembered.
+	wanted bool
+}
+
+// An unseenChild is one that a pass knows of and its watch does not:
+//  1. The watch breaks.
+//  2. A pass creates the child, and someone deletes it.
+//  3. The watch lists again, finds no difference, and reports nothing.
+//
+// So the child is kept track of until the watch has shown it, or has gone past it.
+type unseenChild struct {
+	cache           *kube.Cache
+	key, parent     kube.Key
+	resourceVersion string
+}
+
+func newKindWatches(config Config) *kindWatches {
+	return &kindWatches{config: config, unseen: map[string]unseenChild{}}
+}
+
+func (k *kindWatches) indexLocked(res *kube.Resource) int {
+	return slices.IndexFunc(k.kinds, func(kind watchedKind) bool { return kind.Resource().Is(res.Group, res.Plural) })
+}
+
+// of returns the watch of a kind, starting it if need be.
+func (k *kindWatches) of(res *kube.Resource, wanted bool) (*watches.Watch, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if i := k.indexLocked(res); i >= 0 {
+		k.kinds[i].wanted = k.kinds[i].wanted || wanted
+		return k.kinds[i].Watch, nil
+	}
+	labelled := watches.Selection{Namespaces: k.config.Namespaces, Labels: controllerLabel + "=" + k.config.Controller}
+	w, err := watches.Start(k.config.Client, res, labelled, func(change kube.Change) { k.observe(res, change) })
+	if err != nil {
+		return nil, err
+	}
+	k.kinds = append(k.kinds, watchedKind{w, wanted})
+	slices.SortFunc(k.kinds, func(a, b watchedKind) int { return cmp.Compare(kindName(a.Resource()), kindName(b.Resource())) })
+	return w, nil
+}
+
+func (k *kindWatches) all() []*watches.Watch {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	all := make([]*watches.Watch, len(k.kinds))
+	for i, kind := range k.kinds {
+		all[i] = kind.Watch
+	}
+	return all
+}
+
+// observe tells the parents that a child's old and new version name.
+func (k *kindWatches) observe(res *kube.Resource, change kube.Change) {
+	if change.Initial {
+		return
+	}
+	k.mu.Lock()
+	delete(k.unseen, cmp.Or(change.New, change.Old).UID)
+	k.mu.Unlock()
+	var told kube.Key
+	for _, child := range []*kube.Object{change.New, change.Old} {
+		if child == nil {
+			continue
+		}
+		if parent, found := parentOf(child, k.config.ParentKind); found && parent != told {
+			k.config.Changed(parent, Change{res.Ref(child.Key), change.New})
+			told = parent
+		}
+	}
+}
+
+// expect keeps track of a child until its watch has shown it.
+func (k *kindWatches) expect(res *kube.Resource, child *kube.Object, parent kube.Key) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	cache := k.kinds[k.indexLocked(res)].Spanning(child.Namespace)
+	if cache == nil {
+		return
+	}
+	if _, shown := cache.Passed(child.ResourceVersion, child.Key); shown != child.UID {
+		k.unseen[strings.Clone(child.UID)] = unseenChild{cache, child.Clone(), parent.Clone(), strings.Clone(child.ResourceVersion)}
+	}
+}
+
+// takeVanished returns the unseen children that their watch has gone past.
+func (k *kindWatches) takeVanished() (vanished []unseenChild) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for uid, child := range k.unseen {
+		passed, shown := child.cache.Passed(child.resourceVersion, child.key)
+		if !passed {
+			continue
+		}
+		delete(k.unseen, uid)
+		if shown == "" {
+			vanished = append(vanished, child)
+		}
+	}
+	return vanished
+}
+
+// FindVanished reports the children that came and went with no event. It is to be called now and then.
+func (k *Keeper) FindVanished() {
+	for _, child := range k.watches.takeVanished() {
+		k.config.Changed(child.parent, Change{Child: child.cache.Query().Resource.Ref(child.key)})
+	}
+}
+
+// Watches returns those that passes rely on.
+func (k *Keeper) Watches() (needed []*watches.Watch) {
+	k.watches.mu.Lock()
+	defer k.watches.mu.Unlock()
+	for _, kind := range k.watches.kinds {
+		// A kind that was removed has no objects to watch.
+		if kind.wanted && !apierrors.IsNotFound(kind.Problem()) {
+			needed = append(needed, kind.Watch)
+		}
+	}
+	return needed
+}
+
+// Close stops the watches. No pass may be running.
+func (k *Keeper) Close() {
+	for _, w := range k.watches.all() {
+		w.Stop()
+	}
+}

@@ -1,0 +1,66 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kite/internal/engine/control/children"
+	"kite/internal/kube"
+)
+
+// The reasons that say a pass failed.
+const (
+	reasonReconcileError = "ReconcileError"
+	reasonFinalizeError  = "FinalizeError"
+	reasonChildConflict  = "ChildConflict"
+)
+
+// reportFailure tells the log, and the object's owner, why a pass failed. An error that repeats gets one short line.
+func (p *Pass) reportFailure(ctx context.Context, done progress, err error) {
+	l := p.loop
+	repeated := kube.Truncate(err.Error(), maxMessage) == p.job.LastError
+	details := []any{"object", p.describe(), "error", err.Error(), "attempt", p.job.Failures + 1}
+	var traced interface{ Backtrace() string }
+	if errors.As(err, &traced) && !repeated && strings.Contains(traced.Backtrace(), "\n") {
+		details = append(details, "backtrace", traced.Backtrace())
+	}
+	l.log.Error("reconcile failed", details...)
+	if p.parent == nil || done.stage == announcing {
+		return
+	}
+
+	reportErr := l.recovering(func() error { return p.showFailure(ctx, reasonOf(done, err), err.Error(), repeated) })
+	if reportErr != nil && !repeated && !errors.Is(reportErr, children.ErrParentGone) {
+		l.log.Warn("cannot report the failure on the object", "object", p.describe(), "error", reportErr)
+	}
+}
+
+func reasonOf(done progress, err error) string {
+	_, conflict := errors.AsType[*children.ConflictError](err)
+	switch {
+	case conflict:
+		return reasonChildConflict
+	case done.stage == finalizing:
+		return reasonFinalizeError
+	}
+	return reasonReconcileError
+}
+
+// showFailure puts a failure in the object's Ready and, if it is new, in an event.
+func (p *Pass) showFailure(ctx context.Context, reason, message string, repeated bool) (err error) {
+	l := p.loop
+	if p.isOperator() {
+		err = p.writeStatus(ctx, "", &kube.Condition{Status: "False", Reason: reason, Message: message})
+	}
+	// A script that only looks at built-in kinds has no right to create events.
+	mayRecord := l.kinds.primary.Custom() || p.isOperator() || l.spec.Finalize != nil
+	if mayRecord && !repeated {
+		event := kube.Event{Type: corev1.EventTypeWarning, Reason: reason, Message: message, Source: p.Source()}
+		_, eventErr := l.client.Record(ctx, p.parent.Latest(), event)
+		err = errors.Join(err, eventErr)
+	}
+	return err
+}

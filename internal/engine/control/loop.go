@@ -1,0 +1,158 @@
+package control
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"k8s.io/utils/clock"
+
+	"kite/internal/engine/control/children"
+	"kite/internal/engine/control/reads"
+	"kite/internal/engine/control/schedule"
+	"kite/internal/engine/control/watches"
+	"kite/internal/kube"
+)
+
+// A loop is a controller's work on one installation of its kinds. It only wires
+// its parts together, and each of those guards its own state.
+type loop struct {
+	*Controller
+	kinds     kinds
+	finalizer finalizer
+	filter    filter
+
+	scheduler *schedule.Scheduler[memory]
+	children  *children.Keeper
+	reads     *reads.Tracker
+	mapper    *reads.Mapper
+
+	// fixed are the watches of the primary, owned and related kinds. They are set before the loop is shared.
+	primary *watches.Watch
+	fixed   []*watches.Watch
+	filled  atomic.Bool
+}
+
+func newLoop(c *Controller, found kinds) *loop {
+	spec := &c.spec
+	l := &loop{Controller: c, kinds: found, finalizer: newFinalizer(spec, found.primary)}
+	l.filter = newFilter(spec, found.primary, l.finalizer)
+	l.reads = reads.NewTracker(c.client, l.readChanged)
+	l.mapper = reads.NewMapper(spec.Backoff, schedule.LongestBackoff)
+	l.children = children.NewKeeper(children.Config{
+		Client: c.client, Controller: spec.Name, FieldManager: spec.FieldManager, Adopt: spec.Adopt,
+		ParentKind: found.primary, Namespaces: l.childNamespaces(),
+		Changed: l.childChanged, Log: c.log, WarnOnce: c.warnOnce,
+	})
+	handles := map[Event]bool{}
+	for event, handler := range spec.On {
+		handles[event] = handler != nil
+	}
+	l.scheduler = schedule.New[memory](schedule.Config{
+		Clock: clock.RealClock{}, Meter: c.meter,
+		Handles: handles, Matters: l.filter.matters, NeedsWork: l.finalizer.needsWork, Forget: l.reads.Forget,
+		FollowsDepartures: l.finalizer.mayStrand, KeepsOld: spec.NeedsOld,
+		Poll: spec.Poll, Resync: spec.Resync, Debounce: spec.Debounce, Backoff: spec.Backoff, MaxRetries: spec.MaxRetries,
+	})
+	return l
+}
+
+// childNamespaces is where the objects that the primary kind owns can be.
+func (l *loop) childNamespaces() []string {
+	if l.kinds.primary.Namespaced {
+		return l.spec.Namespaces
+	}
+	return nil
+}
+
+// run works until ctx ends, or the watches cannot go on. Passes run under their own context.
+func (l *loop) run(ctx, passes context.Context) error {
+	defer l.close()
+	if err := l.startWatches(); err != nil {
+		return err
+	}
+	l.loop.Store(l)
+	defer l.loop.Store(nil)
+
+	ctx, stop := context.WithCancel(ctx)
+	var monitoring sync.WaitGroup
+	var problem error
+	monitoring.Go(func() {
+		problem = l.monitor(ctx)
+		stop()
+	})
+	if l.awaitTurn(ctx) {
+		l.drive(l, ctx, passes)
+	}
+	stop()
+	monitoring.Wait()
+	return problem
+}
+
+func (l *loop) startWatches() (err error) {
+	if l.primary, err = l.startWatch(l.kinds.primary, l.spec.Selection, l.scheduler.Observe); err != nil {
+		return err
+	}
+	for _, res := range l.kinds.owned {
+		changed := watches.LaterVersions(func(obj *kube.Object) { l.ownedChanged(res, obj) })
+		if _, err := l.startWatch(res, Selection{Namespaces: l.childNamespaces()}, changed); err != nil {
+			return err
+		}
+	}
+	for i, res := range l.kinds.related {
+		changed := watches.LaterVersions(func(obj *kube.Object) { l.relatedChanged(i, obj) })
+		if _, err := l.startWatch(res, l.spec.Related[i].Selection, changed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *loop) startWatch(res *kube.Resource, of Selection, notify func(kube.Change)) (*watches.Watch, error) {
+	w, err := watches.Start(l.client, res, watches.Selection{Namespaces: of.Namespaces, Labels: of.Labels, Fields: of.Fields}, notify)
+	if err == nil {
+		l.fixed = append(l.fixed, w)
+	}
+	return w, err
+}
+
+// awaitTurn waits for full caches and then for leadership.
+func (l *loop) awaitTurn(ctx context.Context) bool {
+	for _, w := range l.fixed {
+		w.AwaitDelivery(ctx)
+	}
+	if ctx.Err() != nil {
+		return false
+	}
+	l.filled.Store(true)
+	l.log.Info("watching " + l.kinds.primary.String())
+	if l.elects() {
+		l.warmChildCaches(ctx)
+	}
+	select {
+	case <-l.authority.Won():
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+// warmChildCaches lets a standby fill the caches that it will need as the leader.
+func (l *loop) warmChildCaches(ctx context.Context) {
+	for _, cache := range l.primary.Caches() {
+		parents, _ := cache.List(ctx, "") // a failure is met again, and reported, by the first pass
+		for _, parent := range parents {
+			l.children.Warm(parent)
+		}
+	}
+}
+
+func (l *loop) close() {
+	for _, w := range l.fixed {
+		w.Stop()
+	}
+	l.children.Close()
+	l.reads.Close()
+	l.mapper.Close()
+	l.meter.Depth(0)
+	l.meter.Unfinished(0, 0)
+}
