@@ -71,10 +71,12 @@ func (m *heapMeter) check(thread *starlark.Thread) error {
 		heap.collect()
 		m.uncollected = 0
 	}
+	// The earlier turns of a doubling loop add up to the last one, and may not have been freed yet.
+	peak := m.liveAtStart + 2*added + next
 	switch {
 	case suspect && heap.live.Load() > m.ceiling:
 		return heapError{ceiling: m.ceiling}
-	case next > 0 && m.liveAtStart+added+next > m.ceiling:
+	case next > 0 && peak > m.ceiling:
 		return heapError{ceiling: m.ceiling, foreseen: true}
 	}
 	return nil
