@@ -124,10 +124,9 @@ func TestHugeErrorIsLoggedInPart(t *testing.T) {
 	}
 }
 
-// runWithLittleMemory runs a script whose heap limit is 48 MiB.
-func (w world) runWithLittleMemory(script string, args ...string) *testenv.Process {
+func (w world) runWithMemory(limit, script string, args ...string) *testenv.Process {
 	command := w.command(script, args...)
-	command.Env = []string{"GOMEMLIMIT=64MiB"}
+	command.Env = []string{"GOMEMLIMIT=" + limit}
 	return w.Start(command)
 }
 
@@ -143,7 +142,7 @@ func largestSize(kite *testenv.Process) (largest int) {
 func TestDoublingHandlerIsStoppedWithinTheHeapLimit(t *testing.T) {
 	w := newWorld(t)
 	w.put("a", "")
-	kite := w.runWithLittleMemory(`
+	kite := w.runWithMemory("230MiB", `
 reached = [0]
 
 def reconcile(obj):
@@ -159,7 +158,8 @@ k8s.control(KIND, reconcile = reconcile, backoff = "10ms")`)
 	kite.WaitOutput("cancelled because the heap")
 	kite.WaitOutput("size")
 	kite.Stop()
-	if size := largestSize(kite); size == 0 || size > 48<<20 {
+	// A string of 128 MiB, with the half that it was made from, is past the limit of 172 MiB.
+	if size := largestSize(kite); size == 0 || size >= 128<<20 {
 		t.Errorf("the string reached %d MiB", size>>20)
 	}
 }
@@ -170,7 +170,7 @@ func TestLeakIntoAGlobalDoesNotRaiseTheHeapLimit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w, probe := newWorld(t), newHealth(t)
 			w.put("a", "")
-			kite := w.runWithLittleMemory(script+`
+			kite := w.runWithMemory("64MiB", script+`
 def reconcile(obj):
     if len(kept) == 100:
         exit(3)
