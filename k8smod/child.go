@@ -86,10 +86,17 @@ func children(r *request) (starlark.Value, error) {
 		}
 	}
 	if r.pass != nil {
-		return wrapAll(r.pass.Children(r.ctx, parent, res))
+		parentKind, err := r.client.ResourceOf(r.ctx, parent.JSON)
+		if err != nil {
+			return nil, err
+		}
+		if r.pass.SeesChildrenOf(parentKind, parent) {
+			return wrapAll(r.pass.Children(r.ctx, parent, res))
+		}
+		r.pass.NoteRead()
 	}
 	if res == nil {
-		return nil, errors.New("outside a handler, say which kind of children")
+		return nil, errors.New("say which kind of children; only a handler of the object's own kind can leave that out")
 	}
 	marked, err := r.client.List(r.ctx, kube.Query{Resource: res, Namespace: parent.Namespace, Labels: kube.ControllerLabel})
 	return wrapAll(slices.DeleteFunc(marked, func(obj *kube.Object) bool { return obj.Controller().Get("uid").Str != parent.UID }), err)

@@ -91,7 +91,7 @@ func (w *waiter) follow(ctx context.Context, client *kube.Client) error {
 		if err = kube.IgnoreNotFound(err); err != nil {
 			return err
 		}
-		if stale := obj != nil && kube.Newer(w.last.ResourceVersion, obj.ResourceVersion); !stale && w.judge(obj) {
+		if stale := obj != nil && kube.Older(obj.ResourceVersion, w.last.ResourceVersion); !stale && w.judge(obj) {
 			return nil
 		}
 		select {

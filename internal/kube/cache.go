@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
 )
@@ -99,9 +100,24 @@ func (c *Cache) Spans(namespace string) bool {
 	return c.query.Namespace == "" || c.query.Namespace == namespace
 }
 
-// serves reports whether reads of res can rely on the cache now.
-func (c *Cache) serves(res *Resource) bool {
-	return c.query.Resource.Version == res.Version && c.Synced() && c.Problem() == nil
+// serving returns the caches that reads of res can rely on now, the most advanced first.
+// A handler that one cache has triggered should not be answered by another that lags.
+func (c *Client) serving(res *Resource, namespace string) []*Cache {
+	caches := slices.DeleteFunc(c.cachesOf(res, namespace), func(cache *Cache) bool {
+		return cache.query.Resource.Version != res.Version || !cache.Synced() || cache.Problem() != nil
+	})
+	if len(caches) < 2 {
+		return caches
+	}
+	reached := make(map[*Cache]string, len(caches))
+	for _, cache := range caches {
+		reached[cache] = cache.storedVersion()
+	}
+	slices.SortStableFunc(caches, func(a, b *Cache) int {
+		order, _ := resourceversion.CompareResourceVersion(reached[b], reached[a]) // 0 where versions have no order
+		return order
+	})
+	return caches
 }
 
 func (c *Cache) report(err error) {

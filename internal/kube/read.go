@@ -108,10 +108,7 @@ func (c *Client) ListMetadata(ctx context.Context, q Query) ([]*Object, error) {
 
 // GetCached answers from a running cache that knows the object, else from the server.
 func (c *Client) GetCached(ctx context.Context, res *Resource, key Key) (*Object, error) {
-	for _, cache := range c.cachesOf(res, key.Namespace) {
-		if !cache.serves(res) {
-			continue
-		}
+	for _, cache := range c.serving(res, key.Namespace) {
 		obj, err := cache.Get(ctx, key)
 		if obj != nil || err != nil {
 			return obj, err
@@ -130,8 +127,8 @@ func (c *Client) ListCached(ctx context.Context, q Query) ([]*Object, error) {
 		return nil, err
 	}
 	q.Namespace = q.Resource.Key(q.Namespace, "").Namespace
-	for _, cache := range c.cachesOf(q.Resource, q.Namespace) {
-		if cache.serves(q.Resource) && cache.query.Fields == q.Fields && implies(selector, cache.selector) {
+	for _, cache := range c.serving(q.Resource, q.Namespace) {
+		if cache.query.Fields == q.Fields && implies(selector, cache.selector) {
 			objects, err := cache.List(ctx, q.Namespace)
 			return slices.DeleteFunc(objects, func(o *Object) bool { return !o.Matches(selector) }), err
 		}

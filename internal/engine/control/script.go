@@ -93,7 +93,7 @@ func (p *Pass) noteApply(w *kube.Write) error {
 
 // SeesChildrenOf reports whether [Pass.Children] can answer for an object.
 func (p *Pass) SeesChildrenOf(res *kube.Resource, parent *kube.Object) bool {
-	return p != nil && p.loop.children.Sees(res, parent)
+	return p.loop.children.Sees(res, parent)
 }
 
 // Children returns the observed children of a parent: those of one resource, or all for nil.
