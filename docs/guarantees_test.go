@@ -17,9 +17,11 @@ func TestEveryGuaranteeNamesATestThatExists(t *testing.T) {
 		return string(text)
 	}
 	var sources strings.Builder
-	files, _ := filepath.Glob("../internal/engine/control/*_test.go")
-	for _, file := range files {
-		sources.WriteString(read(file))
+	for _, pattern := range []string{"engine/control", "engine/control/*", "kube"} {
+		files, _ := filepath.Glob("../internal/" + pattern + "/*_test.go")
+		for _, file := range files {
+			sources.WriteString(read(file))
+		}
 	}
 	testName, rows := regexp.MustCompile(`\bTest[A-Z]\w*`), 0
 	for line := range strings.Lines(read("guarantees.md")) {
@@ -31,7 +33,7 @@ func TestEveryGuaranteeNamesATestThatExists(t *testing.T) {
 		}
 		for _, name := range names {
 			if !strings.Contains(sources.String(), "\nfunc "+name+"(t *testing.T)") {
-				t.Errorf("internal/engine/control has no %s", name)
+				t.Errorf("there is no %s", name)
 			}
 		}
 	}
