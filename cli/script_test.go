@@ -44,6 +44,7 @@ func runScripts(t *testing.T, dir string, setup func(*testscript.Env)) {
 			script.Setenv("PATH", tools+string(os.PathListSeparator)+os.Getenv("PATH"))
 			script.Setenv("GORACE", "atexit_sleep_ms=0")
 			script.Setenv("KITE_CLUSTER_DIR", filepath.Join(script.WorkDir, ".cluster"))
+			script.Setenv(testenv.AuditVariable, "1")
 			setup(script)
 			return nil
 		},

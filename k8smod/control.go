@@ -36,6 +36,7 @@ func (k *K8s) control(c *runtime.Call) (starlark.Value, error) {
 	if err := k.serveHealth(c); err != nil {
 		return nil, err
 	}
+	declareController(client, spec)
 	controller, err := k.Manager(c).Add(client, spec)
 	if err != nil {
 		return nil, err

@@ -63,6 +63,7 @@ func (k *K8s) newRequest(call *runtime.Call) (_ *request, err error) {
 	} else if r.client, err = k.Client(call); err != nil {
 		return nil, err
 	}
+	r.ctx = declareCall(r.ctx, r.client, call)
 	r.namespace = r.client.Namespace
 	if r.pass != nil {
 		r.namespace = r.pass.Namespace()

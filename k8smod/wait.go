@@ -43,7 +43,7 @@ func waitFor(r *request) (starlark.Value, error) {
 	}
 	w := &waiter{target: t, condition: strings.ToLower(r.String("condition"))}
 	// However short the timeout, the object is looked at once.
-	obj, err := r.client.Get(r.Context(), t.resource, t.key)
+	obj, err := r.client.Get(declareCall(r.Context(), r.client, r.Call), t.resource, t.key)
 	if kube.IgnoreNotFound(err) != nil || err != nil && w.condition != "deleted" {
 		return nil, err
 	}

@@ -158,7 +158,9 @@ func (w *workload) save(c *runtime.Call) (starlark.Value, error) {
 	if pass := control.PassOf(c.Context()); pass != nil {
 		namespace = cmp.Or(pass.Namespace(), namespace)
 	}
-	wrote, err := live.Save(c.Context(), client, w.engine, namespace)
+	kind := w.engine.Definition().Kind
+	ctx := declared(c, client, kind.Group+"/"+kind.Version+"/"+kind.Kind)
+	wrote, err := live.Save(ctx, client, w.engine, namespace)
 	return starlark.Bool(wrote), err
 }
 
