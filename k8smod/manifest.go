@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tidwall/gjson"
 	"go.starlark.net/starlark"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -81,7 +80,10 @@ func manifestsOf(v starlark.Value) (texts []string, _ error) {
 		objects, err := input.Objects("manifest", string(text))
 		for _, obj := range objects {
 			// In saved output of kubectl get, these would tie the write to a past version.
-			texts = append(texts, rawjson.Delete(rawjson.Delete(obj.JSON, "metadata.uid"), "metadata.resourceVersion"))
+			for _, field := range kube.ServerFields {
+				obj.JSON = rawjson.Delete(obj.JSON, "metadata."+field)
+			}
+			texts = append(texts, obj.JSON)
 		}
 		return texts, err
 	}
@@ -153,9 +155,9 @@ func (r *request) writeManifest(w kube.Write, text string, owner *kube.Object) (
 func (r *request) awaitServed(crd *kube.Object) error {
 	const limit = 30 * time.Second
 	served := func() bool {
-		for _, version := range crd.Get("spec.versions").Array() {
-			res, err := r.client.Known(crd.Get("spec.group").Str + "/" + version.Get("name").Str + "/" + crd.Get("spec.names.plural").Str)
-			if version.Get("served").Type == gjson.True && (err != nil || res.HasStatus != version.Get("subresources.status").Exists()) {
+		for _, want := range kube.ResourcesOf(crd) {
+			known, err := r.client.Known(want.Group + "/" + want.Version + "/" + want.Plural)
+			if err != nil || known.HasStatus != want.HasStatus {
 				return false
 			}
 		}

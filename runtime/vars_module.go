@@ -153,7 +153,7 @@ func findVarReads(program *Program) (reads []varRead, complete bool) {
 	isVarBuiltin := func(id *syntax.Ident) bool {
 		return slices.Contains(varsModule.Globals, strings.TrimPrefix(id.Name, "try_"))
 	}
-	mentions := 0
+	names, mentions := newBindings(program), 0
 	for _, file := range program.Files {
 		syntax.Walk(file.Syntax, func(n syntax.Node) bool {
 			switch n := n.(type) {
@@ -166,7 +166,9 @@ func findVarReads(program *Program) (reads []varRead, complete bool) {
 				if dot, ok := n.Fn.(*syntax.DotExpr); ok {
 					id = dot.Name
 				}
-				if id != nil && isVarBuiltin(id) && len(n.Args) > 0 {
+				// A script may have a function of its own by that name.
+				_, isBuiltin := names.of(n.Fn).value.(*Function)
+				if id != nil && isVarBuiltin(id) && isBuiltin && len(n.Args) > 0 {
 					if name, ok := n.Args[0].(*syntax.Literal); ok && name.Token == syntax.STRING {
 						reads = append(reads, varRead{name.Value.(string), id.Name, name.TokenPos})
 					}

@@ -121,3 +121,11 @@ for read, want in [(try_var_int, "int"), (try_var_float, "float"), (try_var_bool
 		}
 	})
 }
+
+func TestAScriptsOwnFunctionIsNoVariableRead(t *testing.T) {
+	t.Parallel()
+	printed, err := printVars(t, `(lambda var_int: var_int("n"))(len)`, []string{"n=text"}, nil)
+	if err != nil || !strings.Contains(printed, "1") {
+		t.Errorf("got %q, %v", printed, err)
+	}
+}

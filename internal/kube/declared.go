@@ -147,6 +147,9 @@ func (a *audit) check(r *http.Request) error {
 // allows needs the lock.
 func (a *audit) allows(rights []Right, asked access) bool {
 	return slices.ContainsFunc(rights, func(right Right) bool {
+		if !slices.Contains(right.Verbs, asked.verb) {
+			return false
+		}
 		if res, err := a.client.Known(right.Kind); err == nil {
 			a.resources[right.Kind] = res
 		}
@@ -156,7 +159,7 @@ func (a *audit) allows(rights []Right, asked access) bool {
 		}
 		statusInObject := right.Subresource == "status" && asked.subresource == "" && res != nil && !res.HasStatus
 		anyNamespace := len(right.Namespaces) == 0 || res != nil && !res.Namespaced
-		return slices.Contains(right.Verbs, asked.verb) && (right.Subresource == asked.subresource || statusInObject) &&
+		return (right.Subresource == asked.subresource || statusInObject) &&
 			(anyNamespace || slices.Contains(right.Namespaces, asked.namespace)) &&
 			(right.Name == "" || asked.name == "" || right.Name == asked.name)
 	})

@@ -3,12 +3,16 @@ package diff
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
+
+	"kite/internal/base/input"
+	"kite/internal/kube"
+	"kite/internal/kube/rawjson"
 )
 
 // Objects compares two versions of an object, each JSON or "" for none. It
@@ -35,14 +39,11 @@ func Objects(before, after string) (string, error) {
 		if side == nil {
 			continue
 		}
-		var text strings.Builder
-		encoder := yaml.NewEncoder(&text)
-		encoder.SetIndent(2)
-		encoder.CompactSeqIndent()
-		if err := encoder.Encode(side); err != nil {
+		text, err := input.YAML(rawjson.Encode(side))
+		if err != nil {
 			return "", fmt.Errorf("cannot compare an object: %w", err)
 		}
-		texts[i] = text.String()
+		texts[i] = text
 	}
 	whole, err := udiff.ToUnifiedDiff("", "", texts[0], udiff.Lines(texts[0], texts[1]), strings.Count(texts[0], "\n"))
 	if err != nil || len(whole.Hunks) == 0 {
@@ -51,7 +52,8 @@ func Objects(before, after string) (string, error) {
 	return outline(whole.Hunks[0].Lines), nil
 }
 
-var bookkeeping = []string{"managedFields", "resourceVersion", "generation", "uid", "creationTimestamp"}
+// bookkeeping is what the server keeps, but for the fields that show a deletion has begun.
+var bookkeeping = slices.DeleteFunc(slices.Clone(kube.ServerFields), func(field string) bool { return strings.HasPrefix(field, "deletion") })
 
 var marks = map[udiff.OpKind]string{udiff.Delete: "- ", udiff.Insert: "+ ", udiff.Equal: "  "}
 
