@@ -18,7 +18,7 @@ import (
 // PreviewOptions are --once and --dry-run.
 type PreviewOptions struct{ Once, DryRun bool }
 
-// A previewer does what its options add to the runs of a runner, one run at a time.
+// A previewer adds a summary and a diff to the runs of a runner, one run at a time.
 type previewer struct {
 	PreviewOptions
 	changes preview.Preview

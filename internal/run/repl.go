@@ -41,7 +41,8 @@ func (r *Runner) REPL(input io.Reader, greeting string) error {
 	_, _ = io.WriteString(r.stderr, greeting+"\n")
 	// SIGINT is for the running statement alone, and must never end the process.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-	return r.supervise([]os.Signal{syscall.SIGTERM, syscall.SIGHUP}, func(ctx context.Context) error { return session.Run(ctx, console) })
+	stops := []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
+	return r.supervise(stops, func(ctx context.Context) error { return session.Run(ctx, console) })
 }
 
 // refuseBlocking keeps a call that waits for kite's end from taking the prompt for good.

@@ -67,6 +67,7 @@ func TestBlockedOutputFailsTheProbesAndCannotPreventAStop(t *testing.T) {
 			kite := w.Start(command)
 			w.WaitFor("lease", "lock", "spec.holderIdentity", "chatty")
 			probe.await(t, "/healthz", http.StatusServiceUnavailable, reason)
+			probe.await(t, "/readyz", http.StatusServiceUnavailable, reason)
 			kite.Stop()
 			expect(t, "the Lease's holder", w.Get("lease", "lock").Str("spec.holderIdentity"), "")
 		})

@@ -27,7 +27,10 @@ type Store interface {
 // of every function it meets. Like any read, it needs the values to be frozen or
 // to be the caller's alone.
 func Size(roots ...starlark.Value) uint64 {
-	s := scale{seen: map[starlark.Value]bool{}, modules: map[*starlark.Module]bool{}, tuples: map[*starlark.Value]bool{}, texts: map[*byte]int{}}
+	s := scale{
+		seen: map[starlark.Value]bool{}, modules: map[*starlark.Module]bool{},
+		tuples: map[*starlark.Value]bool{}, texts: map[*byte]int{},
+	}
 	s.add(roots)
 	for len(s.pending) > 0 {
 		v := s.pending[len(s.pending)-1]
