@@ -30,7 +30,8 @@ func (k *K8s) containerBuiltins() []*runtime.Builtin {
 		}),
 		k.remote(runtime.Builtin{
 			Name: "set_env", Doc: "Sets the given environment variables; None removes one." + which,
-			Params: kindAndName(textsType.Arg("env")), Keywords: []runtime.Param{container}, Uses: edits, Returns: subject,
+			Params: kindAndName(textsType.Arg("env")), Keywords: []runtime.Param{container},
+			Uses: edits, Returns: subject,
 		}, setEnv),
 		k.remote(runtime.Builtin{
 			Name: "set_resources", Doc: "Sets the given requests and limits; None removes one." + which,

@@ -44,7 +44,8 @@ func Module(cluster Cluster) *runtime.Module {
 			Name:   "workload",
 			Doc:    "Returns a copy of obj as a Workload, read through the given definition, else the cluster's, else the built-in one.",
 			Effect: runtime.Remote, Returns: runtime.Shape{
-				Form: runtime.InstanceOf, Class: workloadClass, Fields: map[string]runtime.Shape{"object": {Form: runtime.SameAs, Param: "obj"}},
+				Form: runtime.InstanceOf, Class: workloadClass,
+				Fields: map[string]runtime.Shape{"object": {Form: runtime.SameAs, Param: "obj"}},
 			},
 			Params: []runtime.Param{anObject.Arg("obj"), runtime.TypeOf[definition](definitionClass.Name).Opt("definition")},
 			Uses:   []runtime.Use{unlessGiven}, Keywords: experimental,

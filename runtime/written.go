@@ -50,7 +50,10 @@ func (p *Program) Calls() []WrittenCall {
 		if !isBuiltin {
 			continue
 		}
-		written := WrittenCall{Pos: syntax.Start(call), Function: fn, Always: i < len(always), Dropped: dropped[call], InHandler: inHandler[call]}
+		written := WrittenCall{
+			Pos: syntax.Start(call), Function: fn,
+			Always: i < len(always), Dropped: dropped[call], InHandler: inHandler[call],
+		}
 		if site := newCallSite(call); !site.open {
 			written.Args, _ = fn.Builtin.Bind(site.args, site.kwargs) // Check reports a failure
 		}

@@ -22,9 +22,10 @@ type fileOperation struct {
 }
 
 var fileOperations = []fileOperation{
-	{"read_text", "Returns the file's text, without a byte order mark.", runtime.PlainText, func(c *runtime.Call, path string) (starlark.Value, error) {
-		return stringResult(c.ReadText(path))
-	}},
+	{"read_text", "Returns the file's text, without a byte order mark.", runtime.PlainText,
+		func(c *runtime.Call, path string) (starlark.Value, error) {
+			return stringResult(c.ReadText(path))
+		}},
 	{"read_bytes", "Returns the file's bytes.", runtime.AnyValue, func(c *runtime.Call, path string) (starlark.Value, error) {
 		data, err := c.ReadBytes(path)
 		return starlark.Bytes(data), err

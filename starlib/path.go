@@ -40,15 +40,18 @@ var pathClass = func() *runtime.Class {
 		class.Methods = append(class.Methods, method(op, runtime.OwnFiles))
 	}
 	class.Methods = append(class.Methods,
-		method(fileOperation{"listdir", "Returns the sorted paths in the folder.", runtime.AnyValue, func(c *runtime.Call, dir string) (starlark.Value, error) {
-			return pathList(list(c, dir, "*"))
-		}}, runtime.OwnFiles),
-		method(fileOperation{"glob", "Returns the sorted paths under the folder that match the pattern.", runtime.AnyValue, func(c *runtime.Call, dir string) (starlark.Value, error) {
-			return pathList(glob(c, dir, c.String("pattern")))
-		}}, runtime.OwnFiles, globType.Arg("pattern")),
-		method(fileOperation{"join", "Returns the path with `name` added.", runtime.AnyValue, func(c *runtime.Call, dir string) (starlark.Value, error) {
-			return newPath(dir, textArg(c, "name")), nil
-		}}, 0, pathType.Arg("name")),
+		method(fileOperation{"listdir", "Returns the sorted paths in the folder.", runtime.AnyValue,
+			func(c *runtime.Call, dir string) (starlark.Value, error) {
+				return pathList(list(c, dir, "*"))
+			}}, runtime.OwnFiles),
+		method(fileOperation{"glob", "Returns the sorted paths under the folder that match the pattern.", runtime.AnyValue,
+			func(c *runtime.Call, dir string) (starlark.Value, error) {
+				return pathList(glob(c, dir, c.String("pattern")))
+			}}, runtime.OwnFiles, globType.Arg("pattern")),
+		method(fileOperation{"join", "Returns the path with `name` added.", runtime.AnyValue,
+			func(c *runtime.Call, dir string) (starlark.Value, error) {
+				return newPath(dir, textArg(c, "name")), nil
+			}}, 0, pathType.Arg("name")),
 	)
 	return class
 }()

@@ -84,7 +84,9 @@ func sorted(problems runtime.Problems) error {
 		return nil
 	}
 	slices.SortFunc(problems, func(a, b runtime.Problem) int {
-		return cmp.Or(cmp.Compare(a.Pos.Filename(), b.Pos.Filename()), cmp.Compare(a.Pos.Line, b.Pos.Line), cmp.Compare(a.String(), b.String()))
+		return cmp.Or(
+			cmp.Compare(a.Pos.Filename(), b.Pos.Filename()), cmp.Compare(a.Pos.Line, b.Pos.Line), cmp.Compare(a.String(), b.String()),
+		)
 	})
 	return slices.CompactFunc(problems, func(a, b runtime.Problem) bool { return a.String() == b.String() })
 }

@@ -56,7 +56,8 @@ func usesOf(c *flow.Call) (uses []runtime.Use) {
 			continue
 		}
 		i := slices.IndexFunc(uses, func(other runtime.Use) bool {
-			return other.Param == use.Param && other.Resource == use.Resource && other.Subresource == use.Subresource && other.Scope == use.Scope
+			return other.Param == use.Param && other.Resource == use.Resource &&
+				other.Subresource == use.Subresource && other.Scope == use.Scope
 		})
 		if i < 0 {
 			uses = append(uses, use)
@@ -97,17 +98,23 @@ func (s *survey) scoped(c *flow.Call, use runtime.Use, namespaces flow.Set) []sc
 	return []scopedVerbs{{use.Verbs, namespaces}}
 }
 
-// amongChildren follows the engine: a controller watches the children of its own kind's
-// objects, and those of any other object are listed once, in the object's namespace.
+// amongChildren follows the engine: a controller watches the children of the objects that
+// it watches, and those of any other object are listed once, in the object's namespace.
 func (s *survey) amongChildren(pos syntax.Position, parents flow.Set, verbs []string) (all []scopedVerbs) {
 	once := slices.DeleteFunc(slices.Clone(verbs), func(verb string) bool { return verb == "watch" })
-	for _, parent := range s.manifests(pos, parents) {
-		if s.scope.primary != nil && (parent.resource == nil || sameResource(parent.resource, s.scope.primary)) {
+	known := s.manifests(pos, parents)
+	if len(known) == 0 && len(parents) > 0 {
+		known = []objects{{}} // a dict that names no kind
+	}
+	for _, parent := range known {
+		mayBeOwn := s.scope.primary != nil && (parent.resource == nil || sameResource(parent.resource, s.scope.primary))
+		if mayBeOwn {
 			all = append(all, scopedVerbs{verbs, s.scope.childNamespaces})
-		} else if parent.resource == nil {
-			all = append(all, scopedVerbs{once, flow.Scalar})
-		} else {
+		}
+		if parent.resource != nil {
 			all = append(all, scopedVerbs{once, orElse(parent.namespaces, flow.Scalar)})
+		} else if !mayBeOwn {
+			all = append(all, scopedVerbs{once, flow.Scalar})
 		}
 	}
 	return all
@@ -124,7 +131,8 @@ func (s *survey) need(n need, o objects, what string) {
 	}
 	s.found.grant(n, o)
 	if o.resource.Group == "rbac.authorization.k8s.io" && slices.Contains(n.verbs, "create") {
-		s.note("%s: the server lets a script make %s only with rights that it holds; declare those, or escalate or bind, with k8s.requires", placeOf(n.pos), o.resource.Plural)
+		s.note("%s: the server lets a script make %s only with rights that it holds; "+
+			"declare those, or escalate or bind, with k8s.requires", placeOf(n.pos), o.resource.Plural)
 	}
 }
 

@@ -35,13 +35,14 @@ type roster struct {
 }
 
 // ownIdentity stands for the name that each process gives itself.
-const ownIdentity = "the process's own identity"
+const ownIdentity = "the host's name and process ID"
 
 var errInHandler = errors.New("cannot be called from a handler")
 
 func newRoster(program *runtime.Program, options Options, kinds *resolver) *roster {
 	return &roster{kinds: kinds, defaults: k8smod.ControlDefaults{
-		Script: program.Files[0].Name(), Namespace: options.defaultNamespace(), AllNamespaces: options.WatchNamespace == "", Identity: ownIdentity,
+		Script: program.Files[0].Name(), Identity: ownIdentity,
+		Namespace: options.defaultNamespace(), AllNamespaces: options.WatchNamespace == "",
 	}}
 }
 
@@ -97,12 +98,17 @@ func (r *roster) controllersConflict(earlier, spec control.Spec) error {
 	if earlier.Lease == nil || spec.Lease == nil {
 		return nil
 	}
-	for _, parts := range [][2]string{
-		{earlier.Lease.Namespace, spec.Lease.Namespace}, {earlier.Lease.Name, spec.Lease.Name}, {earlier.Lease.Identity, spec.Lease.Identity},
-	} {
-		if parts[0] != parts[1] && parts[0] != "" && parts[1] != "" {
-			return fmt.Errorf("the controllers of one script share one Lease, and an earlier one has %q where this has %q", parts[0], parts[1])
-		}
+	return cmp.Or(
+		leaseConflict("namespace", earlier.Lease.Namespace, spec.Lease.Namespace),
+		leaseConflict("name", earlier.Lease.Name, spec.Lease.Name),
+		leaseConflict("identity", earlier.Lease.Identity, spec.Lease.Identity),
+	)
+}
+
+// leaseConflict takes "" for a value that is not known.
+func leaseConflict(part, earlier, later string) error {
+	if earlier == later || earlier == "" || later == "" {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("the controllers of one script share one Lease, and its %s is %s, not %s", part, earlier, later)
 }

@@ -128,7 +128,8 @@ func (r *topLevel) intercept(c *runtime.Call) (starlark.Value, error) {
 		return nil, r.pause()
 	case runtime.ReadsEnv:
 		name, fallback := b.Params[0].Name, b.Params[1].Name
-		r.note("%s: the Pod's environment has no %s, so its default counts; use var_str and --var for a setting", placeOf(call.pos), c.String(name))
+		r.note("%s: the Pod's environment has no %s, so its default counts; use var_str and --var for a setting",
+			placeOf(call.pos), c.String(name))
 		return c.Value(fallback), nil
 	case runtime.ChangesEnv:
 		return nil, errors.New("the generator cannot follow changes to the environment; keep the value in a variable")

@@ -179,7 +179,10 @@ func accessOf(r *http.Request) (access, bool) {
 	if parts == nil {
 		return access{}, false
 	}
-	asked := access{resource: schema.GroupResource{Group: parts[1], Resource: parts[3]}, namespace: parts[2], name: parts[4], subresource: parts[5]}
+	asked := access{
+		resource:  schema.GroupResource{Group: parts[1], Resource: parts[3]},
+		namespace: parts[2], name: parts[4], subresource: parts[5],
+	}
 	if parts[1] == "" && parts[3] == "status" {
 		asked = access{resource: schema.GroupResource{Resource: "namespaces"}, name: parts[2], subresource: "status"}
 	}

@@ -53,7 +53,9 @@ func Objects(before, after string) (string, error) {
 }
 
 // bookkeeping is what the server keeps, but for the fields that show a deletion has begun.
-var bookkeeping = slices.DeleteFunc(slices.Clone(kube.ServerFields), func(field string) bool { return strings.HasPrefix(field, "deletion") })
+var bookkeeping = slices.DeleteFunc(slices.Clone(kube.ServerFields), func(field string) bool {
+	return strings.HasPrefix(field, "deletion")
+})
 
 var marks = map[udiff.OpKind]string{udiff.Delete: "- ", udiff.Insert: "+ ", udiff.Equal: "  "}
 
