@@ -106,6 +106,9 @@ func (c *Client) prepare() error {
 	}
 	c.config.UserAgent, c.config.QPS = c.options.UserAgent, -1
 	c.config.WarningHandlerWithContext = &warnings{log: c.options.Log, seen: lru.New(256)}
+	if Auditing() {
+		startAudit(c.config)
+	}
 	rereadToken(c.config)
 	c.config.Wrap(func(next http.RoundTripper) http.RoundTripper { return checkedTransport{next} })
 	httpClient, err := rest.HTTPClientFor(c.config)

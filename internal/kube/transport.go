@@ -15,11 +15,7 @@ const patience = 70 * time.Second
 
 // rereadToken makes a refusal of the token read its file again. client-go alone
 // would go on with the old one for longer than a Lease lasts.
-// As the first to wrap the transport, it also puts the audit of tests in place.
 func rereadToken(config *rest.Config) {
-	if Auditing() {
-		startAudit(config)
-	}
 	if config.BearerTokenFile != "" && config.ExecProvider == nil {
 		config.Wrap(transport.ResettableTokenSourceWrapTransport(transport.NewCachedFileTokenSource(config.BearerTokenFile)))
 		config.BearerToken, config.BearerTokenFile = "", ""

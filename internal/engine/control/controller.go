@@ -49,7 +49,8 @@ var (
 // if leadership is lost, or if the server refuses the selectors.
 func (c *Controller) Run(ctx context.Context) error {
 	defer c.ended.Store(true)
-	defer c.authority.Leave()
+	leave := sync.OnceFunc(c.authority.Leave)
+	defer leave()
 	term := c.authority.Term()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -60,6 +61,8 @@ func (c *Controller) Run(ctx context.Context) error {
 	defer abort(nil)
 	startGrace := func() { time.AfterFunc(shutdownGrace, func() { abort(errShutdown) }) }
 	defer context.AfterFunc(ctx, startGrace)()
+	// A handler that cannot be interrupted sends nothing once it is cut off, so the Lease need not wait for it.
+	defer context.AfterFunc(passes, leave)()
 
 	for {
 		found, err := c.awaitKinds(ctx)

@@ -41,7 +41,7 @@ func newLoop(c *Controller, found kinds) *loop {
 	l.mapper = reads.NewMapper(spec.Backoff, schedule.LongestBackoff)
 	l.children = children.NewKeeper(children.Config{
 		Client: c.client, Controller: spec.Name, FieldManager: spec.FieldManager, Adopt: spec.Adopt,
-		ParentKind: found.primary, Namespaces: l.childNamespaces(),
+		ParentKind: found.primary, Namespaces: spec.ChildNamespaces(found.primary),
 		Changed: l.childChanged, Log: c.log, WarnOnce: c.warnOnce,
 	})
 	handles := map[Event]bool{}
@@ -55,14 +55,6 @@ func newLoop(c *Controller, found kinds) *loop {
 		Poll: spec.Poll, Resync: spec.Resync, Debounce: spec.Debounce, Backoff: spec.Backoff, MaxRetries: spec.MaxRetries,
 	})
 	return l
-}
-
-// childNamespaces is where the objects that the primary kind owns can be.
-func (l *loop) childNamespaces() []string {
-	if l.kinds.primary.Namespaced {
-		return l.spec.Namespaces
-	}
-	return nil
 }
 
 // run works until ctx ends, or the watches cannot go on. Passes run under their own context.
@@ -95,7 +87,7 @@ func (l *loop) startWatches() (err error) {
 	}
 	for _, res := range l.kinds.owned {
 		changed := watches.LaterVersions(func(obj *kube.Object) { l.ownedChanged(res, obj) })
-		if _, err := l.startWatch(res, Selection{Namespaces: l.childNamespaces()}, changed); err != nil {
+		if _, err := l.startWatch(res, Selection{Namespaces: l.spec.ChildNamespaces(l.kinds.primary)}, changed); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"slices"
 	"sync"
@@ -127,23 +128,27 @@ func (m *Manager) Notify(topic string) {
 // ServeHealth serves health checks, metrics and reports on an address, unless it
 // already does. The checks fail once running has ended.
 func (m *Manager) ServeHealth(running context.Context, address string) error {
+	listening, err := m.startHealth(running, address)
+	if listening != nil {
+		// The log can block, and the probes need the lock to say so.
+		m.options.Log.Info("serving health checks", "address", listening.String())
+	}
+	return err
+}
+
+// startHealth returns nil if the server is running already.
+func (m *Manager) startHealth(running context.Context, address string) (listening net.Addr, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.health != nil && m.health.Addr != address {
-		return fmt.Errorf("the controllers of one script share one health port, and an earlier one uses %s", m.health.Addr)
+	switch {
+	case m.health == nil:
+		m.health, listening, err = health.Serve(running, address, health.Routes{
+			Live: m.stuck, Ready: m.problems, Metrics: m.options.Metrics.Handler(), Reports: http.HandlerFunc(m.serveReports),
+		})
+	case m.health.Addr != address:
+		err = fmt.Errorf("the controllers of one script share one health port, and an earlier one uses %s", m.health.Addr)
 	}
-	if m.health != nil {
-		return nil
-	}
-	server, listening, err := health.Serve(running, address, health.Routes{
-		Live: m.stuck, Ready: m.problems, Metrics: m.options.Metrics.Handler(), Reports: http.HandlerFunc(m.serveReports),
-	})
-	if err != nil {
-		return err
-	}
-	m.health = server
-	m.options.Log.Info("serving health checks", "address", listening.String())
-	return nil
+	return listening, err
 }
 
 func (m *Manager) stuck() []string {

@@ -107,11 +107,12 @@ def reconcile(obj):
         x, y = [x, x], [y, y]
     print("comparing") or x == y
 
-k8s.control(KIND, reconcile = reconcile)`, "--grace-period=1")
+k8s.control(KIND, reconcile = reconcile, leader_election = True)`, "--grace-period=15")
 	kite.WaitOutput("comparing")
 	kite.Signal(syscall.SIGTERM)
 	kite.WaitExit(1)
-	kite.WaitOutput("had not stopped after 1s (--grace-period)")
+	kite.WaitOutput("had not stopped after 15s (--grace-period)")
+	expect(t, "the Lease's holder", w.Get("lease", "script").Str("spec.holderIdentity"), "")
 }
 
 func TestHugeErrorIsLoggedInPart(t *testing.T) {

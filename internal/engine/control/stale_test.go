@@ -55,6 +55,7 @@ k8s.control(KIND, reconcile = reconcile)`)
 	w.await("a", readyStatus, "True")
 	w.edit("a", "spec: {rev: 2, parts: []}")
 	w.WaitGone("secret", "data")
+	// The reply to the handler's write came before its end, so the prune asks once more.
 	expectRequests(t, kite.Requests().Resource("widgets").Verb("get"), 1)
 }
 
