@@ -29,7 +29,7 @@ type Servers struct {
 type server struct {
 	http      *http.Server
 	files     KeyPair
-	address   net.Addr
+	listener  net.Listener
 	endpoints map[string]*endpoint // guarded by Servers.mu
 }
 
@@ -41,7 +41,7 @@ func (all *Servers) Add(address string, files KeyPair, route Route, log *slog.Lo
 		return nil, err
 	}
 	// The log can block, so it is written without the lock that requests need.
-	e.log.Info("serving a webhook", "address", s.address.String())
+	e.log.Info("serving a webhook", "address", s.listener.Addr().String())
 	return func() {
 		if all.forget(address, route.Path) {
 			s.shutDown()
@@ -78,7 +78,7 @@ func (all *Servers) listen(address string, files KeyPair, log *slog.Logger) (*se
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another port, or pass --webhook-address", err)
 	}
-	s := &server{files: files, address: listener.Addr(), endpoints: map[string]*endpoint{}}
+	s := &server{files: files, listener: listener, endpoints: map[string]*endpoint{}}
 	s.http = &http.Server{
 		Handler:     http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { all.dispatch(s, w, r) }),
 		TLSConfig:   &tls.Config{GetCertificate: (&reloader{files: files, log: log, current: certificate, readAt: time.Now()}).certificate},
@@ -146,6 +146,8 @@ func (all *Servers) forget(address, path string) (last bool) {
 }
 
 func (s *server) shutDown() {
+	// Shutdown closes the listener only if the goroutine that serves it has begun.
+	defer func() { _ = s.listener.Close() }()
 	ctx, cancel := context.WithTimeout(context.Background(), longestReview)
 	defer cancel()
 	if s.http.Shutdown(ctx) != nil {
