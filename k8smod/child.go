@@ -17,15 +17,18 @@ import (
 func (k *K8s) childBuiltins() []*runtime.Builtin {
 	return []*runtime.Builtin{
 		{
-			Name:   "child",
-			Doc:    `Gives a returned child a life cycle. update="never" creates it once, "recreate" replaces it when an immutable field changes; a false when holds back its creation; keep lets it outlive pruning and its parent.`,
+			Name: "child",
+			Doc: `Gives a returned child a life cycle. update="never" only creates it, "once" also leaves it gone, and "recreate" replaces it ` +
+				`when an immutable field changes; a false when holds back its creation; keep lets it outlive pruning and its parent; ` +
+				`ignore lists fields that are set at creation only; ready stands for its health.`,
 			Effect: runtime.Local, Returns: runtime.Shape{Form: runtime.InstanceOf, Fields: map[string]runtime.Shape{
 				"manifest": {Form: runtime.SameAs, Param: "manifest"}, "keep": {Form: runtime.SameAs, Param: "keep"},
 			}},
 			Params: []runtime.Param{manifestType.Arg("manifest")},
 			Keywords: []runtime.Param{
-				runtime.OneOf("apply", "never", "recreate").Default("update", starlark.String("apply")),
+				runtime.OneOf("apply", "never", "once", "recreate").Default("update", starlark.String("apply")),
 				runtime.Any.Default("when", starlark.True), runtime.Bool.Opt("keep"),
+				eachString(checkIgnored).Opt("ignore"), verdictType.Opt("ready"),
 			},
 			Run: newChild,
 		},
@@ -36,6 +39,14 @@ func (k *K8s) childBuiltins() []*runtime.Builtin {
 			Returns: runtime.Shape{Form: runtime.Children, Param: "kind"},
 		}, children),
 	}
+}
+
+// verdictType is a bool for which None is not the same as False.
+var verdictType = runtime.TypeOf[starlark.Bool]("bool")
+
+func checkIgnored(text string) error {
+	_, err := control.ParseIgnored(text)
+	return err
 }
 
 // A child is the immutable value of k8s.child.
@@ -49,9 +60,17 @@ func newChild(c *runtime.Call) (starlark.Value, error) {
 	if len(texts) != 1 {
 		return nil, fmt.Errorf("the manifest holds %d objects, want one", len(texts))
 	}
-	return &child{control.Child{
+	made := &child{control.Child{
 		JSON: texts[0], Update: control.UpdatePolicy(strings.ToLower(c.String("update"))), Held: !bool(c.Value("when").Truth()), Keep: c.Bool("keep"),
-	}}, nil
+	}}
+	for _, text := range c.Strings("ignore") {
+		path, _ := control.ParseIgnored(text) // its type has checked it
+		made.Ignore = append(made.Ignore, path)
+	}
+	if c.Has("ready") {
+		made.Ready = new(c.Bool("ready"))
+	}
+	return made, nil
 }
 
 func (c *child) String() string {
@@ -66,10 +85,21 @@ func (c *child) Hash() (uint32, error) { return 0, errors.New("unhashable type: 
 // JSONValue implements [object.Convertible], so that k8s.yaml shows a handler's result.
 func (c *child) JSONValue() starlark.Value { return object.DictFromJSON(c.JSON) }
 
-func (c *child) AttrNames() []string { return []string{"keep", "manifest", "update", "when"} }
+func (c *child) AttrNames() []string {
+	return []string{"ignore", "keep", "manifest", "ready", "update", "when"}
+}
 
 func (c *child) Attr(name string) (starlark.Value, error) {
+	var ready starlark.Value = starlark.None
+	if c.Ready != nil {
+		ready = starlark.Bool(*c.Ready)
+	}
+	ignored := make([]string, len(c.Ignore))
+	for i, path := range c.Ignore {
+		ignored[i] = path.String()
+	}
 	return map[string]starlark.Value{
+		"ignore": runtime.StringList(ignored), "ready": ready,
 		"manifest": c.JSONValue(), "update": starlark.String(c.Update), "when": starlark.Bool(!c.Held), "keep": starlark.Bool(c.Keep),
 	}[name], nil
 }

@@ -37,9 +37,26 @@ var (
 	})
 )
 
+var pruneLimitType = &runtime.Type{Name: `int | "N%"`, Check: func(v starlark.Value) error {
+	_, err := readPruneLimit(v)
+	return err
+}}
+
+func readPruneLimit(v starlark.Value) (control.PruneLimit, error) {
+	if text, ok := v.(starlark.String); ok {
+		return control.ParsePercent(string(text))
+	}
+	if err := runtime.IntRange(0, 1<<30).Check(v); err != nil {
+		return control.PruneLimit{}, fmt.Errorf(`%w, or a share such as "20%%"`, err)
+	}
+	count, err := starlark.AsInt32(v)
+	return control.PruneLimit{Count: count}, err
+}
+
 var controlKeywords = []runtime.Param{
 	oneOrTwoArguments.Opt("reconcile"), oneArgument.Opt("on_create"), runtime.Func("fn(old, new)", 2).Opt("on_update"), oneArgument.Opt("on_delete"),
 	oneArgument.Opt("finalize"), finalizerType.Opt("finalizer"), runtime.Bool.Opt("finalize_on_release"),
+	runtime.Strings.Opt("release_from"),
 
 	scopesType.Opt("namespace"), labelsType.Opt("labels"), fieldsType.Opt("field_selector"), oneOrTwoArguments.Opt("predicate"),
 	runtime.Bool.Default("generation_changed", starlark.True), eachString(checkFieldPath).Opt("watch_fields"),
@@ -50,7 +67,8 @@ var controlKeywords = []runtime.Param{
 	positiveDuration.Default("timeout", starlark.String("60s")), positiveDuration.Default("backoff", starlark.String("5s")),
 	runtime.IntRange(0, 1<<30).Opt("max_retries"),
 
-	runtime.Bool.Opt("adopt"), fieldManagerParam,
+	runtime.Bool.Opt("adopt"), fieldManagerParam, runtime.Bool.Opt("children_anywhere"), pruneLimitType.Opt("prune_limit"),
+	eachString(control.CheckName).Opt("replaces"),
 
 	runtime.Text("string", control.CheckName).Opt("name"), runtime.Bool.Default("block", starlark.True), runtime.IntRange(0, 65535).Opt("health_port"),
 	runtime.Bool.Opt("leader_election"), leaseNameType.Opt("leader_election_id"), namespaceType.Opt("leader_election_namespace"),
@@ -112,8 +130,8 @@ func checkControl(c *runtime.Call) error {
 	if !slices.ContainsFunc(ControlFunctions(), func(f ControlFunction) bool { return f.Handles && c.Has(f.Param) }) {
 		return errors.New("needs a handler: reconcile, on_create, on_update, on_delete or finalize")
 	}
-	if c.Bool("finalize_on_release") && !c.Has("finalize") {
-		return errors.New("finalize_on_release needs finalize")
+	if c.Bool("finalize_on_release") && !c.Has("finalize") && !c.Has("children_anywhere") {
+		return errors.New("finalize_on_release needs finalize or children_anywhere")
 	}
 	if items, isList := sequence(c.Value("namespace")); isList && (len(items) == 0 || slices.Contains(c.Strings("namespace"), "")) {
 		return errors.New(`namespace: the list is empty or has an empty name; write "*" to watch all namespaces`)
@@ -154,6 +172,14 @@ func ReadControl(c *runtime.Call, defaults ControlDefaults) (Control, error) {
 		Backoff: c.Duration("backoff"), MaxRetries: -1, Owned: c.Strings("watch_owned"),
 		Finalizer: c.String("finalizer"), FinalizeOnRelease: c.Bool("finalize_on_release"),
 		Adopt: c.Bool("adopt"), FieldManager: cmp.Or(c.String("field_manager"), kube.DefaultManager),
+		ChildrenAnywhere: c.Bool("children_anywhere"), ReleaseFrom: c.Strings("release_from"), Replaces: c.Strings("replaces"),
+	}
+	if slices.Contains(spec.Replaces, spec.Name) {
+		return Control{}, fmt.Errorf("replaces: %q is this controller's own name", spec.Name)
+	}
+	if c.Has("prune_limit") {
+		limit, _ := readPruneLimit(c.Value("prune_limit")) // its type has checked it
+		spec.PruneLimit = &limit
 	}
 	if c.Has("max_retries") {
 		spec.MaxRetries = c.Int("max_retries")

@@ -133,6 +133,9 @@ func (r *request) writeManifest(w kube.Write, text string, owner *kube.Object) (
 	if err != nil {
 		return nil, err
 	}
+	if m.Resource.Is("apiextensions.k8s.io", "customresourcedefinitions") && r.Receiver == nil && !w.DryRun {
+		r.module.Manager(r.Call).Declare(m.Key.Name)
+	}
 	if owner != nil {
 		if err := m.CanBeOwnedBy(owner); err != nil {
 			return nil, err

@@ -23,6 +23,7 @@ type request struct {
 	// ctx also ends at the call's own timeout.
 	ctx     context.Context
 	timeout time.Duration
+	module  *K8s
 	client  *kube.Client
 	// namespace stands in for a missing namespace=.
 	namespace string
@@ -56,7 +57,7 @@ func (k *K8s) remote(b runtime.Builtin, run func(*request) (starlark.Value, erro
 
 // newRequest addresses the client whose method was called, else the default one.
 func (k *K8s) newRequest(call *runtime.Call) (_ *request, err error) {
-	r := &request{Call: call, ctx: call.Context(), timeout: call.Duration("timeout"), pass: control.PassOf(call.Context())}
+	r := &request{Call: call, module: k, ctx: call.Context(), timeout: call.Duration("timeout"), pass: control.PassOf(call.Context())}
 	other, _ := call.Receiver.(*clientValue)
 	if other != nil {
 		r.client = other.client

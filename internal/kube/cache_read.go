@@ -32,6 +32,9 @@ func (c *Cache) Passed(resourceVersion string, key Key) (passed bool, uid string
 	return passed, uid
 }
 
+// Len counts the objects that the watch has shown.
+func (c *Cache) Len() int { return len(c.informer.GetIndexer().ListKeys()) }
+
 // List returns the objects of a namespace, or all for "", in order of their keys.
 func (c *Cache) List(ctx context.Context, namespace string) ([]*Object, error) {
 	return c.collect(ctx, Scope{Namespace: namespace})

@@ -128,7 +128,8 @@ func (a *audit) check(r *http.Request) error {
 	if !isResource || a.client == nil {
 		return nil
 	}
-	for _, forChild := range a.forChildren[r.URL.Query().Get("labelSelector")] {
+	firstLabel, _, _ := strings.Cut(r.URL.Query().Get("labelSelector"), ",")
+	for _, forChild := range a.forChildren[firstLabel] {
 		a.add(forChild(asked.resource.String()))
 	}
 	standing := slices.Collect(maps.Values(a.standing))

@@ -49,23 +49,49 @@ func (s *statusSchema) storeLocked(root gjson.Result) {
 	s.expires = time.Now().Add(schemaLifetime)
 }
 
+func (all *schemas) of(res *Resource) *statusSchema {
+	kind := schema.GroupVersionKind{Group: res.Group, Version: res.Version, Kind: res.Kind}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.known == nil {
+		all.known = map[schema.GroupVersionKind]*statusSchema{}
+	}
+	if all.known[kind] == nil {
+		all.known[kind] = &statusSchema{retry: schemaRetry}
+	}
+	return all.known[kind]
+}
+
+// KeepsStatusField reports whether a custom resource's status would store a value of a type, such as "integer",
+// under a key. It says yes while the schema is not published.
+func (c *Client) KeepsStatusField(ctx context.Context, res *Resource, key, valueType string) bool {
+	s := c.schemas.of(res)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Now().After(s.expires) && !keepsStatusField(s.root, key, valueType) {
+		s.storeLocked(c.fetchSchema(ctx, res))
+	}
+	return !s.root.Exists() || keepsStatusField(s.root, key, valueType)
+}
+
+func keepsStatusField(root gjson.Result, key, valueType string) bool {
+	status := root.Get("properties.status")
+	if declared := rawjson.Member(status.Get("properties"), key); declared.Exists() {
+		return declared.Get("type").Str == valueType
+	}
+	if !status.Exists() {
+		status = root
+	}
+	return status.Get("x-kubernetes-preserve-unknown-fields").Bool()
+}
+
 // storesNothingNew reports whether the server would turn the status want into have.
 func (c *Client) storesNothingNew(ctx context.Context, res *Resource, have, want gjson.Result) bool {
 	kind := schema.GroupVersionKind{Group: res.Group, Version: res.Version, Kind: res.Kind}
 	if !res.Custom() {
 		return rawjson.Same(asBuiltIn(kind, have), asBuiltIn(kind, want))
 	}
-	c.schemas.mu.Lock()
-	if c.schemas.known == nil {
-		c.schemas.known = map[schema.GroupVersionKind]*statusSchema{}
-	}
-	s := c.schemas.known[kind]
-	if s == nil {
-		s = &statusSchema{retry: schemaRetry}
-		c.schemas.known[kind] = s
-	}
-	c.schemas.mu.Unlock()
-
+	s := c.schemas.of(res)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	same := func() bool {

@@ -21,6 +21,14 @@ type Condition struct {
 	ObservedGeneration int64  `json:"observedGeneration,omitempty"`
 }
 
+// ConditionOf reads an entry of status.conditions.
+func ConditionOf(entry gjson.Result) Condition {
+	return Condition{
+		Type: entry.Get("type").Str, Status: entry.Get("status").Str, Reason: entry.Get("reason").Str, Message: entry.Get("message").Str,
+		ObservedGeneration: entry.Get("observedGeneration").Int(),
+	}
+}
+
 // Condition returns the entry of status.conditions with a type, in any case.
 func (o *Object) Condition(conditionType string) gjson.Result {
 	for _, entry := range o.Get("status.conditions").Array() {
@@ -38,6 +46,8 @@ type StatusChange struct {
 	// Conditions are JSON entries that each add or replace the one of their type.
 	// A transition time moves only when the entry's status does.
 	Conditions []string
+	// Dropped lists the types of conditions to remove.
+	Dropped []string
 }
 
 // apply returns the status that obj would have after the change.
@@ -46,8 +56,10 @@ func (s StatusChange) apply(obj *Object) gjson.Result {
 	for key, value := range gjson.Parse(s.Fields).Map() {
 		status[key] = json.RawMessage(value.Raw)
 	}
-	if len(s.Conditions) > 0 {
-		entries := gjson.ParseBytes(status["conditions"]).Array()
+	if len(s.Conditions) > 0 || len(s.Dropped) > 0 && status["conditions"] != nil {
+		entries := slices.DeleteFunc(gjson.ParseBytes(status["conditions"]).Array(), func(entry gjson.Result) bool {
+			return slices.Contains(s.Dropped, entry.Get("type").Str)
+		})
 		for _, text := range s.Conditions {
 			entries = setCondition(entries, text)
 		}
@@ -80,12 +92,17 @@ func setCondition(entries []gjson.Result, text string) []gjson.Result {
 // SetStatus writes the change, unless the stored status would stay as it is. It
 // uses the status subresource where there is one, and returns the latest version.
 func (c *Client) SetStatus(ctx context.Context, res *Resource, obj *Object, change StatusChange) (*Object, error) {
+	return c.EditStatus(ctx, res, obj, func(*Object) StatusChange { return change })
+}
+
+// EditStatus is SetStatus for a change that depends on the object; see [Client.Update].
+func (c *Client) EditStatus(ctx context.Context, res *Resource, obj *Object, change func(current *Object) StatusChange) (*Object, error) {
 	subresource := ""
 	if res.HasStatus {
 		subresource = "status"
 	}
 	return c.Update(ctx, res, obj, subresource, func(current *Object) (string, error) {
-		have, want := current.Get("status"), change.apply(current)
+		have, want := current.Get("status"), change(current).apply(current)
 		if sameStatus(have, want) || c.storesNothingNew(ctx, res, have, want) {
 			return "", nil
 		}

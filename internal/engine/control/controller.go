@@ -24,7 +24,9 @@ type Controller struct {
 	title string
 	meter *telemetry.Meter
 	// drive takes the jobs of a loop that is ready to act.
-	drive func(l *loop, ctx, passes context.Context)
+	drive func(l *loop, ctx, passes context.Context) error
+	// declaredKinds is the manager's; see [Manager.Declare].
+	declaredKinds *sync.Map
 	// impatient makes a missing kind or a failing watch an error at the start, not something to wait out.
 	impatient bool
 

@@ -15,7 +15,6 @@ import (
 const (
 	reasonReconcileError = "ReconcileError"
 	reasonFinalizeError  = "FinalizeError"
-	reasonChildConflict  = "ChildConflict"
 )
 
 // reportFailure tells the log, and the object's owner, why a pass failed. An error that repeats gets one short line.
@@ -39,10 +38,10 @@ func (p *Pass) reportFailure(ctx context.Context, done progress, err error) {
 }
 
 func reasonOf(done progress, err error) string {
-	_, conflict := errors.AsType[*children.ConflictError](err)
+	obstacle, named := errors.AsType[*children.Obstacle](err)
 	switch {
-	case conflict:
-		return reasonChildConflict
+	case named:
+		return obstacle.Reason
 	case done.stage == finalizing:
 		return reasonFinalizeError
 	}
@@ -52,7 +51,7 @@ func reasonOf(done progress, err error) string {
 // showFailure puts a failure in the object's Ready and, if it is new, in an event.
 func (p *Pass) showFailure(ctx context.Context, reason, message string, repeated bool) (err error) {
 	l := p.loop
-	if p.isOperator() {
+	if p.isOperator() || p.speaksForOwnKind() {
 		err = p.writeStatus(ctx, "", &kube.Condition{Status: "False", Reason: reason, Message: message})
 	}
 	// A script that only looks at built-in kinds has no right to create events.

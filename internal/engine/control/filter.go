@@ -41,7 +41,7 @@ func (f filter) matters(old, obj *kube.Object) bool {
 	switch {
 	case f.passesAll, obj.Generation == 0, obj.Generation != old.Generation, obj.Deleting != old.Deleting:
 		return true
-	case f.finalizer.holds(old) && !f.finalizer.holds(obj):
+	case f.finalizer.wasMeddledWith(old, obj):
 		return true
 	}
 	before, after := gjson.Parse(old.JSON), gjson.Parse(obj.JSON)

@@ -2,94 +2,124 @@ package control
 
 import (
 	"cmp"
-	"context"
 	"slices"
-	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/wait"
-
-	"kite/internal/engine/control/children"
+	"kite/internal/engine/control/marks"
 	"kite/internal/kube"
 )
 
-// A finalizer is the one that a controller puts on its objects. It never changes.
+// A finalizer says how a controller holds its objects. It never changes.
+//
+// Scripts on one kind share a finalizer by default, so each also claims it by an
+// annotation, and the last to withdraw its claim removes the finalizer.
 type finalizer struct {
 	// name is "" if the controller has no finalize.
 	name       string
-	annotation string
-	// mayStrand says that an object that the watch has lost can still exist, held by the finalizer.
+	controller string
+	replaces   []string
+	// selector is recorded with each claim.
+	selector string
+	// mayStrand says that an object that the watch has lost can still exist, held by the controller.
 	mayStrand bool
 }
 
 func newFinalizer(spec *Spec, res *kube.Resource) finalizer {
-	if spec.Finalize == nil {
-		return finalizer{}
+	f := finalizer{controller: spec.Name, replaces: spec.Replaces, selector: spec.selector()}
+	if spec.Finalize != nil {
+		f.name = cmp.Or(spec.Finalizer, res.String()+"/finalizer")
 	}
-	return finalizer{
-		name:       cmp.Or(spec.Finalizer, res.String()+"/finalizer"),
-		annotation: children.FinalizerAnnotation(spec.Name),
-		mayStrand:  spec.Labels != "" || spec.Fields != "",
-	}
+	f.mayStrand = spec.hasSelectors() && (spec.Finalize != nil || spec.ChildrenAnywhere)
+	return f
 }
 
-func (f finalizer) holds(obj *kube.Object) bool {
+// isOn reports whether an object has the finalizer of finalize, whoever claims it.
+func (f finalizer) isOn(obj *kube.Object) bool {
 	return f.name != "" && slices.Contains(obj.Finalizers(), f.name)
 }
 
-// needsWork reports whether the finalizer has to be added or run.
+// holds reports whether the finalizer of finalize is on an object for this controller's sake.
+// One that nobody claims is from Starkite, or has lost its annotation.
+func (f finalizer) holds(obj *kube.Object) bool {
+	if !f.isOn(obj) {
+		return false
+	}
+	claimants := marks.Editing(obj).Claimants(f.name)
+	return len(claimants) == 0 || slices.ContainsFunc(claimants, f.speaksFor)
+}
+
+func (f finalizer) speaksFor(controller string) bool {
+	return controller == f.controller || slices.Contains(f.replaces, controller)
+}
+
+// holdsForChildren reports whether an object has the finalizer for children that it cannot own.
+func (f finalizer) holdsForChildren(obj *kube.Object) bool {
+	return slices.Contains(obj.Finalizers(), marks.Kinds.Of(f.controller))
+}
+
+// needsWork reports whether a finalizer has to be added or run.
 func (f finalizer) needsWork(obj *kube.Object) bool {
-	return f.name != "" && f.holds(obj) == obj.Deleting
+	if obj.Deleting {
+		return f.isOn(obj) || f.remove(obj) != ""
+	}
+	return f.add(obj) != ""
 }
 
-// add returns the merge patch that obj needs, or "".
+// wasMeddledWith reports whether an update has changed what the controller keeps on an object or,
+// for one that is being deleted, the claims that hold it. Own writes never get here.
+func (f finalizer) wasMeddledWith(old, obj *kube.Object) bool {
+	if f.isOn(old) && !f.isOn(obj) || f.holdsForChildren(old) && !f.holdsForChildren(obj) {
+		return true
+	}
+	if old.Meta("annotations").Raw == obj.Meta("annotations").Raw {
+		return false
+	}
+	changed := func(prefix marks.Prefix) bool {
+		return old.Annotation(prefix.Of(f.controller)) != obj.Annotation(prefix.Of(f.controller))
+	}
+	return slices.ContainsFunc(marks.ParentAnnotations, changed) || obj.Deleting && f.holds(obj) && !f.holds(old)
+}
+
+// add returns the merge patch that a live object needs, or "".
 func (f finalizer) add(obj *kube.Object) string {
-	return children.AnnotationPatch(kube.FinalizerPatch(obj, f.name, true), obj, f.annotation, f.name)
+	if f.name == "" && len(f.replaces) == 0 {
+		return ""
+	}
+	edit := marks.Editing(obj)
+	for _, replaced := range f.replaces {
+		edit.Withdraw(replaced)
+		edit.RecordSelector(replaced, "")
+	}
+	if f.name != "" {
+		edit.Finalizer(f.name, true)
+		edit.Annotate(marks.Claim.Of(f.controller), f.name)
+		edit.RecordSelector(f.controller, f.selector)
+	}
+	return edit.Patch()
 }
 
-// remove returns the merge patch that obj needs, or "".
+// remove returns the merge patch by which the controller lets an object go, or "".
 func (f finalizer) remove(obj *kube.Object) string {
-	return children.AnnotationPatch(kube.FinalizerPatch(obj, f.name, false), obj, f.annotation, "")
-}
-
-// selects reports whether the controller's selectors match a version from the server.
-func (l *loop) selects(ctx context.Context, live *kube.Object) (bool, error) {
-	selector, err := labels.Parse(l.spec.Labels)
-	if err != nil || !live.Matches(selector) {
-		return false, err
+	edit := marks.Editing(obj)
+	for _, replaced := range f.replaces {
+		edit.Retire(replaced)
 	}
-	if l.spec.Fields == "" {
-		return true, nil
-	}
-	// Only the server knows the fields of a kind.
-	q := kube.Query{Resource: l.kinds.primary, Namespace: live.Namespace, Fields: l.spec.Fields}
-	found, err := l.client.ListMetadata(ctx, q.Named(live.Name))
-	return len(found) > 0, err
-}
-
-// findStrays queues the objects that left the selection while no controller was running.
-func (l *loop) findStrays(ctx context.Context) {
-	if !l.finalizer.mayStrand {
-		return
-	}
-	for _, cache := range l.primary.Caches() {
-		pause := max(l.spec.Backoff, 100*time.Millisecond)
-		_ = wait.PollUntilContextCancel(ctx, pause, true, func(ctx context.Context) (bool, error) {
-			err := l.queueStrays(ctx, cache.Query().Namespace)
-			if err != nil && ctx.Err() == nil {
-				l.log.Warn("cannot look for objects that left the selection; retrying", "error", err)
-			}
-			return err == nil, nil
-		})
-	}
-}
-
-func (l *loop) queueStrays(ctx context.Context, namespace string) error {
-	all, err := l.client.ListMetadata(ctx, kube.Query{Resource: l.kinds.primary, Namespace: namespace})
-	for _, obj := range all {
-		if obj.Annotation(l.finalizer.annotation) == l.finalizer.name {
-			l.scheduler.Stray(obj)
+	if f.name != "" {
+		edit.Annotate(marks.Claim.Of(f.controller), "")
+		if len(edit.Claimants(f.name)) == 0 {
+			edit.Finalizer(f.name, false)
 		}
 	}
-	return err
+	edit.Finalizer(marks.Kinds.Of(f.controller), false)
+	if f.name != "" || f.holdsForChildren(obj) {
+		edit.RecordSelector(f.controller, f.selector)
+	}
+	return edit.Patch()
+}
+
+// others returns the other controllers for whose sake the finalizer of finalize is on an object.
+func (f finalizer) others(obj *kube.Object) []string {
+	if !f.isOn(obj) {
+		return nil
+	}
+	return slices.DeleteFunc(marks.Editing(obj).Claimants(f.name), f.speaksFor)
 }

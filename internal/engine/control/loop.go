@@ -1,9 +1,11 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/utils/clock"
 
@@ -31,6 +33,8 @@ type loop struct {
 	primary *watches.Watch
 	fixed   []*watches.Watch
 	filled  atomic.Bool
+	// actingSince is set before the first pass.
+	actingSince time.Time
 }
 
 func newLoop(c *Controller, found kinds) *loop {
@@ -40,9 +44,11 @@ func newLoop(c *Controller, found kinds) *loop {
 	l.reads = reads.NewTracker(c.client, l.readChanged)
 	l.mapper = reads.NewMapper(spec.Backoff, schedule.LongestBackoff)
 	l.children = children.NewKeeper(children.Config{
-		Client: c.client, Controller: spec.Name, FieldManager: spec.FieldManager, Adopt: spec.Adopt,
-		ParentKind: found.primary, Namespaces: spec.ChildNamespaces(found.primary),
-		Changed: l.childChanged, Log: c.log, WarnOnce: c.warnOnce,
+		Client: c.client, Controller: spec.Name, Replaces: spec.Replaces, FieldManager: spec.FieldManager,
+		Adopt: spec.Adopt, PruneLimit: spec.PruneLimit,
+		ParentKind: found.primary, Selector: l.finalizer.selector,
+		Anywhere: spec.ChildrenAnywhere, Namespaces: spec.ChildNamespaces(found.primary),
+		Changed: l.childChanged, Log: c.log, WarnOnce: c.warnOnce, Meter: c.meter,
 	})
 	handles := map[Event]bool{}
 	for event, handler := range spec.On {
@@ -50,11 +56,27 @@ func newLoop(c *Controller, found kinds) *loop {
 	}
 	l.scheduler = schedule.New[memory](schedule.Config{
 		Clock: clock.RealClock{}, Meter: c.meter,
-		Handles: handles, Matters: l.filter.matters, NeedsWork: l.finalizer.needsWork, Forget: l.reads.Forget,
-		FollowsDepartures: l.finalizer.mayStrand, KeepsOld: spec.NeedsOld,
-		Poll: spec.Poll, Resync: spec.Resync, Debounce: spec.Debounce, Backoff: spec.Backoff, MaxRetries: spec.MaxRetries,
+		Handles: handles, Matters: l.matters, NeedsWork: l.finalizer.needsWork, Forget: l.forget,
+		FollowsDepartures: l.finalizer.mayStrand || spec.ChildrenAnywhere || spec.hasSelectors() && found.primary.Custom(),
+		KeepsOld:          spec.NeedsOld,
+		Poll:              spec.Poll, Resync: spec.Resync, Debounce: spec.Debounce, Backoff: spec.Backoff, MaxRetries: spec.MaxRetries,
 	})
 	return l
+}
+
+// matters reports whether an update of an object calls for a pass.
+func (l *loop) matters(old, obj *kube.Object) bool {
+	return l.filter.matters(old, obj) || l.shareIsAskedFor(old, obj)
+}
+
+func (l *loop) observe(change kube.Change) {
+	l.children.ObserveParent(change)
+	l.scheduler.Observe(change)
+}
+
+func (l *loop) forget(key kube.Key) {
+	l.reads.Forget(key)
+	l.children.Forget(key)
 }
 
 // run works until ctx ends, or the watches cannot go on. Passes run under their own context.
@@ -68,26 +90,27 @@ func (l *loop) run(ctx, passes context.Context) error {
 
 	ctx, stop := context.WithCancel(ctx)
 	var monitoring sync.WaitGroup
-	var problem error
+	var problem, failure error
 	monitoring.Go(func() {
 		problem = l.monitor(ctx)
 		stop()
 	})
 	if l.awaitTurn(ctx) {
-		l.drive(l, ctx, passes)
+		l.actingSince = time.Now()
+		failure = l.drive(l, ctx, passes)
 	}
 	stop()
 	monitoring.Wait()
-	return problem
+	return cmp.Or(problem, failure)
 }
 
 func (l *loop) startWatches() (err error) {
-	if l.primary, err = l.startWatch(l.kinds.primary, l.spec.Selection, l.scheduler.Observe); err != nil {
+	if l.primary, err = l.startWatch(l.kinds.primary, l.spec.Selection, l.observe); err != nil {
 		return err
 	}
 	for _, res := range l.kinds.owned {
 		changed := watches.LaterVersions(func(obj *kube.Object) { l.ownedChanged(res, obj) })
-		if _, err := l.startWatch(res, Selection{Namespaces: l.spec.ChildNamespaces(l.kinds.primary)}, changed); err != nil {
+		if _, err := l.startWatch(res, Selection{Namespaces: l.spec.OwnedNamespaces(l.kinds.primary)}, changed); err != nil {
 			return err
 		}
 	}

@@ -30,6 +30,8 @@ type Options struct {
 // A Manager holds what the controllers of one process share: the Lease and the health server.
 type Manager struct {
 	options Options
+	// declaredKinds has the names of the script's own CRDs.
+	declaredKinds sync.Map
 
 	// mu guards the rest. Methods that need it held end in Locked.
 	mu          sync.Mutex
@@ -56,8 +58,9 @@ func (m *Manager) Add(client *kube.Client, spec Spec) (*Controller, error) {
 	}
 	c := &Controller{
 		client: client, spec: spec, title: title, authority: unelected{}, drive: (*loop).runUntilStopped,
-		log:   m.options.Log.With("controller", spec.Name),
-		meter: m.options.Metrics.Meter(title, spec.Workers),
+		declaredKinds: &m.declaredKinds,
+		log:           m.options.Log.With("controller", spec.Name),
+		meter:         m.options.Metrics.Meter(title, spec.Workers),
 	}
 	if m.options.Once {
 		c.drive, c.impatient = (*loop).runOnce, true
@@ -108,6 +111,9 @@ func (m *Manager) joinElectionLocked(client *kube.Client, lease Lease) (*electio
 	m.options.Metrics.TrackLease(lease.Name, m.election.Leading)
 	return m.election, nil
 }
+
+// Declare notes that the script installs a CRD, which makes it the one to say whether that kind's objects are ready.
+func (m *Manager) Declare(crdName string) { m.declaredKinds.Store(crdName, true) }
 
 // Controllers returns all that were added, in order.
 func (m *Manager) Controllers() []*Controller {

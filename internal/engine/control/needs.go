@@ -18,7 +18,7 @@ func (s Spec) Needs(primary *kube.Resource) []Need {
 	needs := []Need{s.needOnPrimary("k8s.control", "", "get", "list", "watch")}
 	watch := []string{"list", "watch"}
 	for _, kind := range s.Owned {
-		needs = append(needs, Need{kube.Right{Kind: kind, Verbs: watch, Namespaces: s.ChildNamespaces(primary)}, "watch_owned"})
+		needs = append(needs, Need{kube.Right{Kind: kind, Verbs: watch, Namespaces: s.OwnedNamespaces(primary)}, "watch_owned"})
 	}
 	for _, related := range s.Related {
 		needs = append(needs, Need{kube.Right{Kind: related.Kind, Verbs: watch, Namespaces: related.Namespaces}, "watch_related"})
@@ -34,6 +34,9 @@ func (s Spec) Needs(primary *kube.Resource) []Need {
 	}
 	if s.Finalize != nil {
 		needs = append(needs, s.NeedsToFinalize(primary)...)
+	}
+	if len(s.Replaces) > 0 {
+		needs = append(needs, s.needOnPrimary("replaces", "", "patch"))
 	}
 	return needs
 }
@@ -73,8 +76,16 @@ func (s Spec) NeedsAsOwner() Need {
 	return s.needOnPrimary("children block their owner's deletion", "finalizers", "update")
 }
 
-// ChildNamespaces returns where the objects that the primary kind owns can be, or nil for anywhere.
+// ChildNamespaces returns where children can be, or nil for anywhere.
 func (s Spec) ChildNamespaces(primary *kube.Resource) []string {
+	if s.ChildrenAnywhere {
+		return nil
+	}
+	return s.OwnedNamespaces(primary)
+}
+
+// OwnedNamespaces returns where the objects that the primary kind owns can be, or nil for anywhere.
+func (s Spec) OwnedNamespaces(primary *kube.Resource) []string {
 	if primary.Namespaced {
 		return s.Namespaces
 	}

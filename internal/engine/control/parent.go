@@ -26,6 +26,8 @@ type parent struct {
 
 	// seen is the version that the handler was given. It never changes after that.
 	seen *kube.Object
+	// generation is that of seen, or a later one that only the pass's own writes have made.
+	generation int64
 	// latest is the newest version known, own writes included.
 	latest *kube.Object
 	// outdated says that someone else has made a change since seen that calls for another pass.
@@ -50,7 +52,7 @@ func (p *parent) Latest() *kube.Object { return p.latest }
 
 // show returns the version to give to the handler.
 func (p *parent) show() *kube.Object {
-	p.seen, p.outdated = p.latest, false
+	p.seen, p.generation, p.outdated = p.latest, p.latest.Generation, false
 	return p.seen
 }
 
@@ -82,6 +84,9 @@ func (p *parent) wrote(w *kube.Write, reply *kube.Object, changed bool) {
 		// The reply has another shape, so it shows nothing.
 		p.confirmed = min(p.confirmed, duringPass)
 	case aloneTurned(w, p.latest, reply):
+		if p.generation == p.latest.Generation {
+			p.generation = reply.Generation
+		}
 		p.latest, p.confirmed = reply, sinceHandler
 	default:
 		p.read(reply)
@@ -124,8 +129,8 @@ func (p *parent) update(ctx context.Context, edit func(current *kube.Object) (st
 }
 
 // setStatus returns the object as it is afterwards.
-func (p *parent) setStatus(ctx context.Context, change kube.StatusChange) (*kube.Object, error) {
-	stored, err := p.client.SetStatus(ctx, p.resource, p.latest, change)
+func (p *parent) setStatus(ctx context.Context, change func(current *kube.Object) kube.StatusChange) (*kube.Object, error) {
+	stored, err := p.client.EditStatus(ctx, p.resource, p.latest, change)
 	if err != nil && kube.InDoubt(err) {
 		p.inDoubt = true
 	}

@@ -3,7 +3,10 @@ package control
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"kite/internal/engine/control/children"
 	"kite/internal/engine/control/schedule"
@@ -25,6 +28,8 @@ type Pass struct {
 	script scriptNotes // script.go
 	writes []rewrite   // writes.go
 	memory memory
+	// retired lists the controllers whose children this pass has adopted.
+	retired []string
 }
 
 // memory is what one pass over an object leaves for the next.
@@ -34,17 +39,30 @@ type memory struct {
 	// finalized says that finalize has succeeded.
 	finalized bool
 	children  children.Memo
+	standing  standing
+	// mayHaveLostRecord says that the object may have had children before its annotations were erased.
+	mayHaveLostRecord bool
 	// handlerRead and readOlderSelf are those of the last handler's [scriptNotes].
 	handlerRead, readOlderSelf bool
 }
+
+// A standing says whether an object's Ready can be the controller's own; see [stance].
+type standing int8
+
+const (
+	unmet standing = iota
+	newcomer
+	resident
+)
 
 // progress says how far a pass got, whether or not it failed.
 type progress struct {
 	stage stage
 	// saw is the version that a handler was given, or nil if none ran.
-	saw      *kube.Object
-	requeue  time.Duration
-	unpruned bool
+	saw     *kube.Object
+	requeue time.Duration
+	// incomplete says that a later pass has to finish the work.
+	incomplete bool
 }
 
 type stage int
@@ -73,13 +91,14 @@ func (p *Pass) run(ctx context.Context) (progress, error) {
 		return progress{}, children.ErrParentGone
 	}
 	p.handle(obj)
+	p.meet()
 	switch {
-	case !obj.Deleting || p.loop.spec.Finalize == nil:
-		return p.reconcile(ctx)
-	case p.loop.finalizer.holds(obj):
-		return p.finalize(ctx)
+	case obj.Deleting && p.loop.finalizer.needsWork(obj):
+		return p.letGo(ctx, true)
+	case obj.Deleting && p.loop.spec.Finalize != nil:
+		return progress{}, nil
 	}
-	return progress{}, nil
+	return p.reconcile(ctx)
 }
 
 // reconcile is the pass over a live object: predicate, finalizer, handler, children, status.
@@ -88,7 +107,7 @@ func (p *Pass) reconcile(ctx context.Context) (done progress, _ error) {
 	if accepted, err := p.accepts(ctx, cmp.Or(event, Added)); !accepted {
 		return done, err
 	}
-	if p.loop.spec.Finalize != nil {
+	if !p.subject.Deleting {
 		if err := p.parent.Update(ctx, p.loop.finalizer.add); err != nil {
 			return done, err
 		}
@@ -106,16 +125,17 @@ func (p *Pass) reconcile(ctx context.Context) (done progress, _ error) {
 	done.requeue = result.Requeue
 
 	if result.Children == nil || p.parent.Latest().Deleting {
-		return done, p.writeStatus(ctx, result.Status, p.readyAfterRecovery())
+		return done, p.writeStatus(ctx, result.Status, p.readyWithoutChildren(result))
 	}
 	p.loop.returnsChildren.Store(true)
-	order := children.Order{Children: result.Children, Applied: p.script.applied, Earlier: p.memory.children}
-	report, err := p.loop.children.Sync(ctx, p.parent, order)
-	p.memory.children, p.memory.handlerRead = report.Memo, p.script.read
+	report, err := p.loop.children.Sync(ctx, p.parent, children.Order{
+		Children: result.Children, Applied: p.script.applied, Earlier: p.memory.children, MayHaveLostRecord: p.memory.mayHaveLostRecord,
+	})
+	p.memory.children, p.memory.handlerRead, p.retired = report.Memo, p.script.read, report.Retired
 	if err != nil {
 		return done, err
 	}
-	done.unpruned = report.Unpruned
+	done.incomplete = report.Incomplete
 	return done, p.writeStatus(ctx, result.Status, new(report.Readiness.Condition()))
 }
 
@@ -128,27 +148,37 @@ func (p *Pass) accepts(ctx context.Context, event Event) (bool, error) {
 	return accepted && err == nil, err
 }
 
-// finalize runs that handler unless it has succeeded before, and then removes the finalizer.
-func (p *Pass) finalize(ctx context.Context) (progress, error) {
+// letGo is the pass that ends the controller's hold on an object: finalize, the children
+// that it cannot own, the finalizers. Without cleanUp it is only the last of these.
+func (p *Pass) letGo(ctx context.Context, cleanUp bool) (progress, error) {
+	l := p.loop
 	done := progress{stage: finalizing, saw: p.parent.show()}
-	if !p.memory.finalized {
-		again, err := p.loop.spec.Finalize(p.forScript(ctx), done.saw)
+	if cleanUp && l.finalizer.isOn(done.saw) && !p.memory.finalized {
+		again, err := l.spec.Finalize(p.forScript(ctx), done.saw)
 		if err != nil || again != 0 {
 			done.requeue = again
 			return done, err
 		}
 		p.memory.finalized = true
 	}
-	return done, p.parent.updateEvenIfDeleting(ctx, p.loop.finalizer.remove)
+	if cleanUp && l.finalizer.holdsForChildren(done.saw) {
+		if err := l.children.Dismiss(ctx, done.saw); err != nil {
+			return done, err
+		}
+	}
+	err := p.parent.updateEvenIfDeleting(ctx, l.finalizer.remove)
+	if others := l.finalizer.others(p.parent.Latest()); err == nil && len(others) > 0 && done.saw.Deleting {
+		l.log.Info("the finalizer stays for other controllers; if one no longer exists, name it in replaces=",
+			"object", p.describe(), "controllers", others)
+	}
+	return done, err
 }
 
 // depart is the pass over an object that was deleted or has left the selection: release, then on_delete.
 func (p *Pass) depart(ctx context.Context) (progress, error) {
 	last := p.job.Departed
-	if p.loop.finalizer.mayStrand {
-		if done, err := p.release(ctx); err != nil || done.requeue != 0 {
-			return done, err
-		}
+	if done, err := p.release(ctx); err != nil || done.requeue != 0 {
+		return done, err
 	}
 	done := progress{stage: announcing}
 	handler := p.loop.spec.On[Deleted]
@@ -164,15 +194,26 @@ func (p *Pass) depart(ctx context.Context) (progress, error) {
 	return done, err
 }
 
-// release takes the finalizer off an object that exists but is no longer selected.
-// Only the server can tell that from a deletion.
+// release lets go of an object that exists but is no longer selected. Only the server can tell that from a deletion.
 func (p *Pass) release(ctx context.Context) (progress, error) {
-	l := p.loop
+	l, last := p.loop, p.job.Departed
 	done := progress{stage: finalizing}
-	p.handle(p.job.Departed)
-	live, err := l.client.Current(ctx, l.kinds.primary, p.job.Departed)
-	if err != nil || !l.finalizer.holds(live) {
+	p.handle(last)
+	hasRemote, err := l.children.HasRemoteChildren(ctx, last)
+	hasShare := l.spec.hasSelectors() && sharesOn(last)[l.spec.Name] != kube.Condition{}
+	if err != nil || !l.finalizer.mayStrand && !hasRemote && !hasShare {
+		return done, err
+	}
+
+	live, err := l.client.Current(ctx, l.kinds.primary, last)
+	switch {
+	case apierrors.IsNotFound(err) && hasRemote:
+		// Someone has taken the finalizer off.
+		return done, l.children.Dismiss(ctx, last)
+	case err != nil:
 		return done, kube.IgnoreNotFound(err)
+	case !l.finalizer.holds(live) && !l.finalizer.holdsForChildren(live) && !hasShare:
+		return done, nil
 	}
 	selected, err := l.selects(ctx, live)
 	switch {
@@ -186,8 +227,13 @@ func (p *Pass) release(ctx context.Context) (progress, error) {
 	}
 
 	p.handle(live)
-	p.memory.finalized = p.memory.finalized || !l.spec.FinalizeOnRelease
-	done, err = p.finalize(ctx)
+	p.memory.finalized = p.memory.finalized || !l.finalizer.holds(live)
+	if _, shared := sharesOn(live)[l.spec.Name]; shared {
+		if err := p.writeStatus(ctx, "", noVerdict); err != nil && !errors.Is(err, children.ErrParentGone) {
+			return done, err
+		}
+	}
+	done, err = p.letGo(ctx, l.spec.FinalizeOnRelease)
 	if err == nil && done.requeue == 0 {
 		l.log.Info("released an object that left the selection", "object", p.describe())
 	}
@@ -197,7 +243,7 @@ func (p *Pass) release(ctx context.Context) (progress, error) {
 // outcome sums up the pass for the scheduler, and keeps the subscriptions of one that succeeded.
 func (p *Pass) outcome(ending schedule.Ending, done progress, err error) outcome {
 	result := outcome{
-		Ending: ending, Requeue: done.requeue, Incomplete: done.unpruned, Finalizing: done.stage == finalizing,
+		Ending: ending, Requeue: done.requeue, Incomplete: done.incomplete, Finalizing: done.stage == finalizing,
 		Saw: done.saw, Unfiltered: p.script.watchesItself,
 	}
 	if err != nil {
@@ -220,7 +266,8 @@ func (p *Pass) outcome(ending schedule.Ending, done progress, err error) outcome
 // handle makes obj the object of the steps that follow.
 func (p *Pass) handle(obj *kube.Object) {
 	p.subject = obj
-	p.parent = &parent{client: p.loop.client, resource: p.loop.kinds.primary, matters: p.loop.filter.matters, seen: obj, latest: obj}
+	p.parent = &parent{client: p.loop.client, resource: p.loop.kinds.primary, matters: p.loop.filter.matters, latest: obj}
+	p.parent.show()
 }
 
 func (p *Pass) describe() string { return p.loop.kinds.primary.Describe(p.job.Key) }

@@ -106,7 +106,7 @@ func TestPreviewOfAnOperatorsLife(t *testing.T) {
 	expectInOrder(t, second,
 		"delete ConfigMap NS/one\n",
 		"update Secret NS/s\n  data:\n-   key: (hidden, old)\n+   key: (hidden, new)\n",
-		"update Widget NS/a\n", "+     kite/children.script: secrets.\n", "-   size: 2\n+   size: 1\n")
+		"update Widget NS/a\n", "+     kite/children.script: secrets.\n", "-   size: 2\n+   observedGeneration: 2\n+   size: 1\n")
 	for _, value := range []string{"hunter", "aHVudGVy"} {
 		expect(t, value+" is shown", strings.Contains(first+second, value), false)
 	}

@@ -35,8 +35,17 @@ type Spec struct {
 	Related []Related
 
 	// Finalizer is "" for the default of the kind.
-	Finalizer         string
+	Finalizer string
+	// FinalizeOnRelease treats leaving the selection as a deletion: for Finalize, and for children anywhere.
 	FinalizeOnRelease bool
+	// ReleaseFrom lists earlier selectors whose objects a start may release.
+	ReleaseFrom []string
+	// Replaces lists the names of controllers that no longer exist, whose marks this one removes.
+	Replaces []string
+	// ChildrenAnywhere allows children that their parent cannot own.
+	ChildrenAnywhere bool
+	// PruneLimit is nil for none.
+	PruneLimit *PruneLimit
 	// Adopt allows taking over an existing object that nobody controls.
 	Adopt        bool
 	FieldManager string
@@ -114,6 +123,15 @@ type Child = children.Child
 
 // An UpdatePolicy says what to do with a child that exists and differs.
 type UpdatePolicy = children.UpdatePolicy
+
+// A PruneLimit is how many children may be pruned within a minute.
+type PruneLimit = children.Limit
+
+// ParsePercent reads a limit such as "20%".
+func ParsePercent(text string) (PruneLimit, error) { return children.ParsePercent(text) }
+
+// ParseIgnored reads an entry of [Child.Ignore].
+func ParseIgnored(text string) (children.FieldPath, error) { return children.ParseFieldPath(text) }
 
 // Terminal marks a handler's error as one that no retry can mend.
 func Terminal(err error) error { return terminalError{err} }

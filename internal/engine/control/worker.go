@@ -22,21 +22,25 @@ type (
 )
 
 // runUntilStopped takes the scheduler's jobs until ctx ends.
-func (l *loop) runUntilStopped(ctx, passes context.Context) {
+func (l *loop) runUntilStopped(ctx, passes context.Context) error {
 	l.scheduler.Start()
 	var tasks sync.WaitGroup
 	for range l.spec.Workers {
 		tasks.Go(func() { l.work(ctx, passes) })
 	}
-	tasks.Go(func() { l.findStrays(ctx) })
+	tasks.Go(func() { l.keepLookingForStrays(ctx) })
 	tasks.Go(func() { l.mapper.Run(ctx, func(m reads.Mapping) error { return l.mapRelated(passes, m) }) })
 	<-ctx.Done()
 	l.mapper.Close()
 	tasks.Wait()
+	return nil
 }
 
-// runOnce makes one pass over each object. Nothing is retried, polled or triggered.
-func (l *loop) runOnce(ctx, passes context.Context) {
+// runOnce does what a start does: one pass over each object and each stray. Nothing is retried, polled or triggered.
+func (l *loop) runOnce(ctx, passes context.Context) error {
+	if err := l.queueStrays(ctx); err != nil {
+		return err
+	}
 	var workers errgroup.Group
 	workers.SetLimit(l.spec.Workers)
 	for _, j := range l.scheduler.TakeAll() {
@@ -47,7 +51,7 @@ func (l *loop) runOnce(ctx, passes context.Context) {
 			return nil
 		})
 	}
-	_ = workers.Wait()
+	return workers.Wait()
 }
 
 func (l *loop) work(ctx, passes context.Context) {
@@ -122,7 +126,7 @@ func (l *loop) metricOf(ending schedule.Ending, done progress) telemetry.Result 
 	switch ending {
 	case schedule.Succeeded:
 		polls := l.spec.Poll > 0 && done.stage == reconciling
-		if polls || done.requeue != 0 || done.unpruned {
+		if polls || done.requeue != 0 || done.incomplete {
 			return telemetry.RequeueAfter
 		}
 		return telemetry.Success

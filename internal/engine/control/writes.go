@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"kite/internal/engine/control/children"
+	"kite/internal/engine/control/marks"
 	"kite/internal/engine/control/schedule"
 	"kite/internal/kube"
 )
@@ -99,7 +99,7 @@ func (r rewrite) describe() (target, fields string) {
 	}
 	var names []string
 	for _, path := range kube.Changes(r.before, r.after) {
-		if name := path.String(); name != "metadata.annotations."+children.HashAnnotation {
+		if name := path.String(); name != "metadata.annotations."+marks.HashAnnotation {
 			names = append(names, name)
 		}
 	}

@@ -31,6 +31,8 @@ type Meter struct {
 	duration                  prometheus.Histogram
 	active, workers           prometheus.Gauge
 	queue                     queueMetrics
+	pruned, massPrunes        prometheus.Counter
+	pruneHeld                 prometheus.Gauge
 
 	mu sync.Mutex
 	// recent counts the reconciles of each of the last seconds.
@@ -53,6 +55,7 @@ func (r *Registry) Meter(name string, workers int) *Meter {
 func newMeter(name string, registry prometheus.Registerer) *Meter {
 	own := series{promauto.With(registry), "controller_runtime_", prometheus.Labels{"controller": name}}
 	queue := series{own.factory, "workqueue_", prometheus.Labels{"controller": name, "name": name}}
+	kite := series{own.factory, "kite_", own.labels}
 	result := func(label string) prometheus.Counter {
 		return series{own.factory, own.prefix, prometheus.Labels{"controller": name, "result": label}}.counter("reconcile_total", "Reconciles, by result.")
 	}
@@ -61,12 +64,15 @@ func newMeter(name string, registry prometheus.Registerer) *Meter {
 		results: [...]prometheus.Counter{
 			Success: result("success"), RequeueAfter: result("requeue_after"), Requeue: result("requeue"), Error: failed, TerminalError: failed,
 		},
-		errors:   own.counter("reconcile_errors_total", "Reconciles that failed."),
-		terminal: own.counter("terminal_reconcile_errors_total", "Reconciles that failed and asked for no retry."),
-		duration: own.histogram("reconcile_time_seconds", "Time that reconciles took.", reconcileBuckets),
-		active:   own.gauge("active_workers", "Workers that are busy."),
-		workers:  own.gauge("max_concurrent_reconciles", "Workers that the controller has."),
-		retries:  queue.counter("retries_total", "Retries that were planned."),
+		errors:     own.counter("reconcile_errors_total", "Reconciles that failed."),
+		terminal:   own.counter("terminal_reconcile_errors_total", "Reconciles that failed and asked for no retry."),
+		duration:   own.histogram("reconcile_time_seconds", "Time that reconciles took.", reconcileBuckets),
+		active:     own.gauge("active_workers", "Workers that are busy."),
+		workers:    own.gauge("max_concurrent_reconciles", "Workers that the controller has."),
+		retries:    queue.counter("retries_total", "Retries that were planned."),
+		pruned:     kite.counter("children_pruned_total", "Children that were deleted because the handler no longer returned them."),
+		massPrunes: kite.counter("mass_prunes_total", "Times that many children were pruned within a minute, with no prune_limit."),
+		pruneHeld:  kite.gauge("prune_held_parents", "Parents with children that may not be pruned now."),
 		queue: queueMetrics{
 			depth:      queue.gauge("depth", "Objects that wait for a worker."),
 			adds:       queue.counter("adds_total", "Objects that were queued."),
@@ -129,6 +135,15 @@ func (m *Meter) End(began time.Time, result Result) {
 
 // Retry notes that a failed pass will be tried again.
 func (m *Meter) Retry() { m.retries.Inc() }
+
+// Pruned notes that a child was pruned.
+func (m *Meter) Pruned() { m.pruned.Inc() }
+
+// MassPrune notes that many were, in a short time.
+func (m *Meter) MassPrune() { m.massPrunes.Inc() }
+
+// PruneHeld notes how many parents have children that may not be pruned.
+func (m *Meter) PruneHeld(parents int) { m.pruneHeld.Set(float64(parents)) }
 
 // LastMinute counts the reconciles that ended in the last 60 seconds.
 func (m *Meter) LastMinute() (count int64) {

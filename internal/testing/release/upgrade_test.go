@@ -104,6 +104,7 @@ func upgrade(t *testing.T, v variant) {
 		scenario.whileDown(env)
 	}
 
+	before := steadyContent(env)
 	address := fmt.Sprintf("127.0.0.1:%d", testenv.FreePort(t))
 	command := operator(t, env, v)
 	command.Args = append(command.Args, "--health-address", address)
@@ -116,9 +117,8 @@ func upgrade(t *testing.T, v variant) {
 	// There is one worker, so the passes that have begun are over when a new Shop is ready.
 	openShop(env, "new")
 	writes := kite.Requests().Writes().Where(func(r testenv.Request) bool { return strings.HasPrefix(r.Name, "steady") })
-	if len(writes) > 0 {
-		t.Errorf("kite wrote to what had converged:\n%s", writes)
-	}
+	checkMigration(t, v, writes)
+	must(t, testenv.Equal("what had converged", steadyContent(env), before))
 	must(t, testenv.Equal("the password that is never updated", env.Get("secret", "drifted-login").Str("data.password"), "bmV3"))
 	if env.Get("leases", "operator").Str("spec.holderIdentity") == "" || len(env.List("leases")) != 1 {
 		t.Errorf("kite does not lead by the stored Lease: %s", env.List("leases"))
@@ -136,6 +136,44 @@ func upgrade(t *testing.T, v variant) {
 	if len(forbidden) > 0 {
 		t.Errorf("the release's rights do not allow:\n%s", forbidden)
 	}
+
+	again := env.Start(operator(t, env, v))
+	again.WaitOutput("reconciling steady")
+	again.Stop()
+	if writes := again.Requests().Writes().Where(func(r testenv.Request) bool { return strings.HasPrefix(r.Name, "steady") }); len(writes) > 0 {
+		t.Errorf("a second start wrote to what had converged:\n%s", writes)
+	}
+}
+
+// checkMigration allows the writes that docs/compatibility.md lists for a first start, and no others.
+func checkMigration(t *testing.T, v variant, writes testenv.Requests) {
+	// The parent gets its selector and its observedGeneration, and the kept child its mark.
+	want := map[string]int{"shops steady": 2, "configmaps steady-orders": 1}
+	if v.option == "" {
+		for _, child := range []string{
+			"configmaps steady-page", "deployments steady-web", "services steady-web", "secrets steady-login",
+			"configmaps steady-orders", "serviceaccounts steady-sale",
+		} {
+			want[child]++ // its fields move to the controller's own manager
+		}
+	}
+	got := map[string]int{}
+	for _, write := range writes {
+		got[write.Resource+" "+write.Name]++
+	}
+	must(t, testenv.Equal("the writes to what had converged", got, want))
+}
+
+// steadyContent returns all of the converged children that a migration must leave as it is.
+func steadyContent(env *testenv.Env) (content []string) {
+	for _, kind := range []string{"configmaps", "deployments", "services", "secrets", "serviceaccounts"} {
+		for _, child := range env.List(kind) {
+			if strings.HasPrefix(child.Name(), "steady") {
+				content = append(content, child.Str("[metadata.uid,metadata.generation,metadata.labels,metadata.ownerReferences,spec,data]"))
+			}
+		}
+	}
+	return content
 }
 
 // hasFallback names the requests that kite may try beyond the release's rights. docs/compatibility.md lists them.

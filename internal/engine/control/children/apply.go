@@ -4,15 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"kite/internal/engine/control/marks"
 	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
 )
 
-// sync returns the child as it is afterwards, or nil if it does not exist yet.
-func (f family) sync(ctx context.Context, d desired, earlier map[string]version) (*kube.Object, error) {
+// sync returns the child as it is afterwards, or nil if it does not exist.
+func (f *family) sync(ctx context.Context, d desired) (*kube.Object, error) {
 	w, err := f.watches.of(d.Resource, true)
 	if err != nil {
 		return nil, err
@@ -21,103 +23,142 @@ func (f family) sync(ctx context.Context, d desired, earlier map[string]version)
 	if err != nil {
 		return nil, err
 	}
-	converged := live != nil && earlier[live.UID].resourceVersion == live.ResourceVersion
-	after, err := f.converge(ctx, d, live, converged)
-	if live == nil && nameIsTaken(err) {
+	after, err := f.converge(ctx, d, live)
+	if live == nil && nameMayBeTaken(err) {
 		// The watch shows only objects with the label.
-		if live, err = f.config.Client.Get(ctx, d.Resource, d.Key); err == nil {
-			after, err = f.converge(ctx, d, live, false)
+		switch unlabelled, getErr := f.config.Client.Get(ctx, d.Resource, d.Key); {
+		case getErr == nil:
+			after, err = f.converge(ctx, d, unlabelled)
+		case !apierrors.IsNotFound(getErr):
+			err = getErr
 		}
 	}
-	if _, named := errors.AsType[*ConflictError](err); err != nil && !named {
+	if _, named := errors.AsType[*Obstacle](err); err != nil && !named {
 		return nil, fmt.Errorf("cannot apply %s: %w", d, err)
 	}
 	return after, err
 }
 
-func nameIsTaken(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+func nameMayBeTaken(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+}
 
-func (f family) converge(ctx context.Context, d desired, live *kube.Object, converged bool) (*kube.Object, error) {
-	action, err := decide(f.owner, d, live, converged)
+func (f *family) converge(ctx context.Context, d desired, live *kube.Object) (*kube.Object, error) {
+	action, err := decide(f.owner, d, live, live != nil && f.earlier[live.UID].stillHolds(live))
+	switch {
+	case err != nil:
+		return nil, err
+	case action == create:
+		return f.create(ctx, d)
+	case live == nil || live.Deleting:
+		return live, nil
+	}
+	// 1. The parent is deleted with orphaning. 2. The child's watch shows that it has lost its owner.
+	// 3. The parent's watch still shows a live parent, which would own the child again.
+	if action != leave && !d.Keep && !live.Controller().Exists() {
+		if err := f.parent.ConfirmAlive(ctx); err != nil {
+			return nil, err
+		}
+	}
+	appliedBy := live.Label(marks.ControllerLabel)
+	hadParent := live.Controller().Exists() || live.Annotation(marks.ParentAnnotation) == f.owner.id
+	if live, action, err = f.takeOverFields(ctx, d, live, action); err != nil {
+		return nil, err
+	}
+	if action == check {
+		action, err = f.check(ctx, d, live)
+	}
 	switch {
 	case err != nil:
 		return nil, err
 	case action == leave:
 		return live, nil
-	case action == create:
-		return f.create(ctx, d)
+	case action == mark:
+		live, err = f.mark(ctx, d, live)
+	default:
+		live, err = f.update(ctx, d, live, action == update)
 	}
-	// 1. The parent is deleted with orphaning. 2. The child's watch shows that it has lost its owner.
-	// 3. The parent's watch still shows a live parent, which would own the child again.
-	if !d.keep && !live.Controller().Exists() {
-		if err := f.parent.ConfirmAlive(ctx); err != nil {
-			return nil, err
-		}
+	if err == nil && hadParent && appliedBy != "" && appliedBy != f.config.Controller && !slices.Contains(f.report.Retired, appliedBy) {
+		f.report.Retired = append(f.report.Retired, appliedBy)
 	}
-	switch action {
-	case mark:
-		return f.mark(ctx, d, live)
-	case adopt:
-		// The precondition keeps two parents from both succeeding.
-		return f.apply(ctx, d, "metadata.resourceVersion", live.ResourceVersion)
-	}
-	applied, err := f.apply(ctx, d, "metadata.uid", live.UID)
-	if d.policy == UpdateRecreate && apierrors.IsInvalid(err) {
-		return f.recreate(ctx, d, live, err)
-	}
-	return applied, err
+	return live, err
 }
 
-// apply sends the manifest, on condition that a field of the live object has a value.
-func (f family) apply(ctx context.Context, d desired, field, value string) (*kube.Object, error) {
-	return f.config.Client.Write(ctx, kube.Write{
-		Verb: kube.Apply, Resource: d.Resource, Key: d.Key, Body: rawjson.Set(d.JSON, field, rawjson.Quote(value)),
-		Manager: f.config.FieldManager, Force: true,
-	})
+func (f *family) applyOf(d desired, manifest, manager string) kube.Write {
+	return kube.Write{Verb: kube.Apply, Resource: d.Resource, Key: d.Key, Body: manifest, Manager: manager, Force: true}
 }
 
 // create applies a child only if the name is free: the server ignores a resource
 // version when it creates, and no existing object has this one.
-func (f family) create(ctx context.Context, d desired) (*kube.Object, error) {
-	// The child may be missing because its parent's deletion is ahead of the parent's watch.
-	if err := f.parent.ConfirmAlive(ctx); err != nil {
+func (f *family) create(ctx context.Context, d desired) (*kube.Object, error) {
+	if f.wasMade(d) {
+		return nil, nil
+	}
+	// The parent's watch may lag: behind its deletion, or behind another replica's record of having made the child.
+	if err := f.parent.ConfirmAlive(ctx); err != nil || f.wasMade(d) {
 		return nil, err
 	}
-	created, err := f.apply(ctx, d, "metadata.resourceVersion", "1")
+	f.brake.noteCreation(d.ref())
+	manifest := rawjson.Set(f.owner.marked(d, d.JSON), "metadata.resourceVersion", `"1"`)
+	created, err := f.config.Client.Write(ctx, f.applyOf(d, manifest, f.owner.manager()))
 	if kube.NamespaceIsTerminating(err) && d.Key.Namespace == f.owner.object.Namespace {
 		return nil, ErrParentGone
 	}
 	return created, err
 }
 
-func (f family) mark(ctx context.Context, d desired, live *kube.Object) (*kube.Object, error) {
+// updateOf returns the apply that updates a live child.
+func (f *family) updateOf(d desired, live *kube.Object, ours bool) kube.Write {
+	manifest := f.owner.marked(d, withLiveFields(d.JSON, d.Ignore, live))
+	if ours && len(d.Ignore) == 0 {
+		manifest = rawjson.Set(manifest, "metadata.uid", rawjson.Quote(live.UID))
+	} else {
+		// Two parents must not both adopt it, and an ignored field must not get an older value back.
+		manifest = rawjson.Set(manifest, "metadata.resourceVersion", rawjson.Quote(live.ResourceVersion))
+	}
+	return f.applyOf(d, manifest, f.managerFor(live))
+}
+
+func (f *family) update(ctx context.Context, d desired, live *kube.Object, ours bool) (*kube.Object, error) {
+	applied, refusal := f.config.Client.Write(ctx, f.updateOf(d, live, ours))
+	if !apierrors.IsInvalid(refusal) {
+		return applied, refusal
+	}
+	if repaired, err := f.repair(ctx, d, live, ours, refusal); repaired != nil || err != nil {
+		return repaired, err
+	}
+	if d.Update == UpdateRecreate && ours {
+		return f.recreate(ctx, d, live)
+	}
+	return nil, refusal
+}
+
+// check settles a possible drift by a dry run of the update.
+func (f *family) check(ctx context.Context, d desired, live *kube.Object) (action, error) {
+	if f.config.Client.Previewed(d.Resource, d.Key) {
+		return update, nil
+	}
+	trial := f.updateOf(d, live, true)
+	trial.DryRun = true
+	result, err := f.config.Client.Write(ctx, trial)
+	switch {
+	case apierrors.IsInvalid(err):
+		return update, nil
+	case err != nil:
+		return leave, err
+	case slices.ContainsFunc(kube.Changes(live, result), func(path rawjson.Path) bool { return path[0] != "status" }):
+		return update, nil
+	}
+	return markIfNeeded(f.owner, d, live), nil
+}
+
+func (f *family) mark(ctx context.Context, d desired, live *kube.Object) (*kube.Object, error) {
 	return f.config.Client.Update(ctx, d.Resource, live, "", func(current *kube.Object) (string, error) {
-		if action, err := decide(f.owner, d, current, false); action != mark {
-			return "", err
+		if _, refusal := f.owner.claim(current); refusal != "" {
+			return "", &Obstacle{ReasonConflict, d.String() + " " + refusal}
 		}
-		return f.owner.refer(f.owner.mark("{}"), current.Meta("ownerReferences"), !d.keep), nil
+		return f.owner.markPatch(d, current), nil
 	})
 }
 
-// recreate replaces a child that refused an update, provided the new one would be accepted.
-func (f family) recreate(ctx context.Context, d desired, live *kube.Object, refusal error) (*kube.Object, error) {
-	_, err := f.config.Client.Write(ctx, kube.Write{Verb: kube.Create, Resource: d.Resource, Key: d.Key, Body: d.JSON, DryRun: true})
-	if !apierrors.IsAlreadyExists(err) {
-		return nil, refusal
-	}
-	if d.held {
-		return nil, nil
-	}
-	if err := f.delete(ctx, d.Resource, live); err != nil {
-		return nil, err
-	}
-	f.config.Log.Info("recreating a child, since an immutable field changed", "object", f.describeParent(), "child", d.String())
-	created, err := f.create(ctx, d)
-	if apierrors.IsConflict(err) {
-		// A finalizer holds the old one. Its deletion will run the parent again.
-		return nil, nil
-	}
-	return created, err
-}
-
-func (f family) describeParent() string { return f.config.ParentKind.Describe(f.owner.object.Key) }
+func (f *family) describeParent() string { return f.config.ParentKind.Describe(f.owner.object.Key) }

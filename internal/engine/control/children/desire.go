@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"kite/internal/engine/control/marks"
 	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
 )
@@ -19,18 +20,23 @@ const maxChildren = 10_000
 
 // A desired child is ready to be applied.
 type desired struct {
-	kube.Manifest
-	policy     UpdatePolicy
-	held, keep bool
-	hash       string
+	// The child's JSON is the whole manifest, with its owner and without marks.
+	Child
+	Resource *kube.Resource
+	Key      kube.Key
+	bond     bond
+	// enforced is the manifest without the ignored fields, and hash is its digest.
+	enforced, hash string
 }
 
 func (d desired) String() string { return d.Resource.Describe(d.Key) }
 
 func (d desired) ref() kube.Ref { return d.Resource.Ref(d.Key) }
 
+func (d desired) hasOwnerReference() bool { return d.bond == owned && !d.Keep }
+
 // desireAll checks all children before any is written.
-func (f family) desireAll(ctx context.Context, order Order) ([]desired, error) {
+func (f *family) desireAll(ctx context.Context, order Order) ([]desired, error) {
 	if len(order.Children) > maxChildren {
 		return nil, fmt.Errorf("the handler returned %d children; the limit is %d", len(order.Children), maxChildren)
 	}
@@ -54,7 +60,7 @@ func (f family) desireAll(ctx context.Context, order Order) ([]desired, error) {
 	return all, nil
 }
 
-func (f family) desire(ctx context.Context, child Child) (desired, error) {
+func (f *family) desire(ctx context.Context, child Child) (desired, error) {
 	m, err := f.config.Client.Manifest(ctx, child.JSON, DefaultNamespace(f.owner.object))
 	switch {
 	case err != nil:
@@ -64,28 +70,44 @@ func (f family) desire(ctx context.Context, child Child) (desired, error) {
 	case m.Resource.Namespaced && m.Key.Namespace == "":
 		return desired{}, fmt.Errorf("%s needs a metadata.namespace, since its parent has none", m.Resource.Describe(m.Key))
 	}
-	if err := m.CanBeOwnedBy(f.owner.object); err != nil {
+	by := owned
+	switch err := m.CanBeOwnedBy(f.owner.object); {
+	case err == nil:
+	case f.owner.object.UID == "":
 		return desired{}, err
+	case !f.config.Anywhere:
+		return desired{}, fmt.Errorf("%w; to let kite look after it all the same, pass children_anywhere=True to k8s.control", err)
+	default:
+		by = remote
 	}
-	return f.owner.desire(m, child), nil
+	if child.Update != UpdateOnce && m.Resource.Is("batch", "jobs") && gjson.Get(m.JSON, "spec.ttlSecondsAfterFinished").Type == gjson.Number {
+		f.config.WarnOnce(`a returned Job has ttlSecondsAfterFinished, so it will be made and run again each time that it is deleted; ` +
+			`to run it once, return k8s.child(job, update="once")`)
+	}
+	return f.owner.desire(m, child, by), nil
 }
 
-func (o owner) desire(m kube.Manifest, child Child) desired {
+func (o owner) desire(m kube.Manifest, child Child, by bond) desired {
+	d := desired{Child: child, Resource: m.Resource, Key: m.Key, bond: by}
 	// A handler may return an object that it read.
-	m.JSON = withoutMarks(kube.WithoutServerFields(m.JSON))
-	if refs := gjson.Get(m.JSON, "metadata.ownerReferences"); refs.Exists() || !child.Keep {
-		m.JSON = o.refer(m.JSON, refs, !child.Keep)
+	d.JSON = marks.Without(kube.WithoutServerFields(m.JSON))
+	if refs := gjson.Get(d.JSON, "metadata.ownerReferences"); refs.Exists() || d.hasOwnerReference() {
+		d.JSON = rawjson.Set(d.JSON, "metadata.ownerReferences", o.references(d, refs))
 	}
-	hash := o.digest(m.JSON)
-	m.JSON = rawjson.Set(o.mark(m.JSON), "metadata.annotations."+HashAnnotation, rawjson.Quote(hash))
-	return desired{Manifest: m, policy: child.Update, held: child.Held, keep: child.Keep, hash: hash}
+	d.enforced = withoutFields(d.JSON, d.Ignore)
+	d.hash = o.digest(d)
+	return d
 }
 
-// digest is salted with the parent's UID, since the manifest may be a Secret's.
-func (o owner) digest(manifest string) string {
+// digest is salted with the parent's UID, since the manifest may be a Secret's. What
+// goes into it for a plain child must never change, or an upgrade would apply them all.
+func (o owner) digest(d desired) string {
 	sum := sha256.New()
-	for _, part := range []string{o.object.UID, o.fieldManager, manifest} {
+	for _, part := range []string{o.object.UID, o.fieldManager, d.enforced} {
 		_, _ = io.WriteString(sum, part)
+	}
+	if d.Keep {
+		_, _ = io.WriteString(sum, marks.KeepAnnotation)
 	}
 	return hex.EncodeToString(sum.Sum(nil)[:12])
 }
@@ -99,16 +121,15 @@ func DefaultNamespace(obj *kube.Object) string {
 	return obj.Namespace
 }
 
-// CheckApply returns an error if a handler's own apply under the children's field manager would hit a child.
+// CheckApply returns an error if a handler's own apply under the controller's field_manager= would hit a child.
 func (k *Keeper) CheckApply(res *kube.Resource, key kube.Key) error {
 	live := k.config.Client.Peek(res, key)
-	if live != nil && live.Label(controllerLabel) == k.config.Controller && live.Applied != "" {
+	if live != nil && live.Label(marks.ControllerLabel) == k.config.Controller && live.Applied != "" {
 		return errAppliedByHandler(res.Describe(key))
 	}
 	return nil
 }
 
 func errAppliedByHandler(child string) error {
-	return fmt.Errorf("%s is a returned child, and applying it under the same field manager would erase its other fields; "+
-		"change what the handler returns, or pass another field_manager=", child)
+	return fmt.Errorf("%s is a returned child, and the handler applies it too; change what the handler returns, or pass another field_manager=", child)
 }

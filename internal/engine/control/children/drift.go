@@ -1,36 +1,112 @@
 package children
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
 )
 
-// drifted reports whether a manifest that was applied has lost a field since.
+// A drift says whether applying a manifest again would change the object. A worse one is greater.
+type drift int
+
+const (
+	noDrift drift = iota
+	// possibleDrift is a case that only the server can decide, by a dry run.
+	possibleDrift
+	certainDrift
+)
+
+// driftOf compares a manifest that was applied with the live object.
 //
-// Comparing values would not do: the server adds defaults and rewrites what it
-// is given. But whoever changes or removes a field takes it out of the set that
-// the apply owns, which the server keeps in FieldsV1 form.
-func drifted(manifest, owned string) bool {
-	set := gjson.Parse(owned)
-	return !eachMember(gjson.Parse(manifest), func(key string, value gjson.Result) bool {
-		switch key {
-		case "apiVersion", "kind":
-			return true
-		case "metadata":
-			metadata := set.Get("f:metadata")
-			return eachMember(value, func(key string, value gjson.Result) bool {
-				return key == "name" || key == "namespace" || covers(rawjson.Member(metadata, "f:"+key), value)
-			})
-		}
-		return covers(rawjson.Member(set, "f:"+key), value)
-	})
+// Comparing values would not do: the server adds defaults and rewrites what it is given. But whoever
+// changes or removes a field takes it out of the set that the apply owns, which the server keeps in
+// FieldsV1 form. Values are compared only where that set does not tell.
+func driftOf(manifest string, live *kube.Object) drift {
+	for _, field := range []string{"apiVersion", "kind", "metadata.name", "metadata.namespace"} {
+		manifest = rawjson.Delete(manifest, field)
+	}
+	return membersDrift(gjson.Parse(manifest), gjson.Parse(live.Applied), gjson.Parse(live.JSON))
 }
 
-// eachMember reports whether ok holds for all members or items.
-func eachMember(container gjson.Result, ok func(key string, value gjson.Result) bool) bool {
+func valueDrift(value, set, live gjson.Result) drift {
+	switch {
+	case !set.Exists() && !isEmpty(value):
+		return certainDrift
+	case !set.Exists():
+		// An empty value is a field if it is atomic, as a selector is, and otherwise nothing.
+		return doubtUnless(rawjson.Same(value, live))
+	case value.Type == gjson.String:
+		// An earlier version sent this character as it is, and the server stored a space.
+		return doubtUnless(!strings.Contains(value.Str, "\u0085") || value.Str == live.Str)
+	case value.Type != gjson.JSON:
+		return noDrift
+	case set.Raw == "{}":
+		// The value is owned as a whole, or else it is free-form and someone has taken its last leaf.
+		return doubtUnless(isPartOf(value, live))
+	case value.IsObject():
+		return membersDrift(value, set, live)
+	}
+	return itemsDrift(value, set, live)
+}
+
+func doubtUnless(fine bool) drift {
+	if fine {
+		return noDrift
+	}
+	return possibleDrift
+}
+
+func membersDrift(mapping, set, live gjson.Result) (worst drift) {
+	owned, stored := set.Map(), live.Map()
+	mapping.ForEach(func(key, value gjson.Result) bool {
+		worst = max(worst, valueDrift(value, owned["f:"+key.Str], stored[key.Str]))
+		return worst < certainDrift
+	})
+	return worst
+}
+
+func itemsDrift(list, set, live gjson.Result) (worst drift) {
+	stored, previous := live.Array(), -1
+	for _, item := range list.Array() {
+		name, owned := memberFor(set, item)
+		index := slices.IndexFunc(stored, func(candidate gjson.Result) bool { return identifies(name, candidate) })
+		if index < 0 {
+			return certainDrift
+		}
+		// Nobody owns the order of a list, but an apply restores it.
+		worst = max(worst, valueDrift(item, owned, stored[index]), doubtUnless(index > previous))
+		previous = index
+	}
+	return worst
+}
+
+// isEmpty reports whether a value has no leaf.
+func isEmpty(value gjson.Result) bool {
+	return value.Type == gjson.Null || value.Type == gjson.JSON && allOf(value, func(_ string, member gjson.Result) bool { return isEmpty(member) })
+}
+
+// isPartOf reports whether live has every leaf of value. It may have more, such as defaults.
+func isPartOf(value, live gjson.Result) bool {
+	switch {
+	case value.Raw == live.Raw, value.Type == gjson.Null && live.Type == gjson.Null:
+		return true
+	case !live.Exists():
+		// The server leaves out the empty lists of its own kinds.
+		return value.Raw == "[]"
+	case value.IsObject():
+		return live.IsObject() && allOf(value, func(key string, member gjson.Result) bool { return isPartOf(member, rawjson.Member(live, key)) })
+	case value.IsArray():
+		return live.IsArray() && slices.EqualFunc(value.Array(), live.Array(), isPartOf)
+	}
+	return rawjson.Same(value, live)
+}
+
+// allOf reports whether ok holds for all members or items.
+func allOf(container gjson.Result, ok func(key string, value gjson.Result) bool) bool {
 	all := true
 	container.ForEach(func(key, value gjson.Result) bool {
 		all = ok(key.Str, value)
@@ -39,25 +115,20 @@ func eachMember(container gjson.Result, ok func(key string, value gjson.Result) 
 	return all
 }
 
-// covers reports whether set owns every leaf of value.
-func covers(set, value gjson.Result) bool {
-	switch {
-	case !set.Exists():
-		return isEmpty(value)
-	case set.Raw == "{}" || value.Type != gjson.JSON:
-		return true // owned as a whole
-	case value.IsObject():
-		owned := set.Map()
-		return eachMember(value, func(key string, member gjson.Result) bool { return covers(owned["f:"+key], member) })
-	}
-	return eachMember(value, func(_ string, item gjson.Result) bool {
-		return !eachMember(set, func(name string, owned gjson.Result) bool { return !identifies(name, item) || !covers(owned, item) })
+// memberFor returns the member of a list's set that stands for an item of the manifest.
+// Of two ports with one number, an item that names no protocol is the TCP one; it is told by its fields.
+func memberFor(set, item gjson.Result) (name string, owned gjson.Result) {
+	set.ForEach(func(key, candidate gjson.Result) bool {
+		if !identifies(key.Str, item) {
+			return true
+		}
+		name, owned = key.Str, candidate
+		sameFields := allOf(candidate, func(field string, _ gjson.Result) bool {
+			return field == "." || rawjson.Member(item, strings.TrimPrefix(field, "f:")).Exists()
+		})
+		return !sameFields
 	})
-}
-
-// isEmpty reports whether a value has no leaf that an apply would own.
-func isEmpty(value gjson.Result) bool {
-	return value.Type == gjson.Null || value.Type == gjson.JSON && eachMember(value, func(_ string, member gjson.Result) bool { return isEmpty(member) })
+	return name, owned
 }
 
 // identifies reports whether a set's member stands for a list item: by value, or
@@ -67,7 +138,7 @@ func identifies(name string, item gjson.Result) bool {
 		return rawjson.Same(gjson.Parse(value), item)
 	}
 	keys, ok := strings.CutPrefix(name, "k:")
-	return ok && eachMember(gjson.Parse(keys), func(key string, value gjson.Result) bool {
+	return ok && allOf(gjson.Parse(keys), func(key string, value gjson.Result) bool {
 		given := rawjson.Member(item, key)
 		return !given.Exists() || rawjson.Same(given, value)
 	})

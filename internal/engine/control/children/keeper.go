@@ -4,43 +4,31 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
-	"strings"
+
+	"k8s.io/utils/clock"
 
 	"kite/internal/kube"
-)
-
-// A Child is a desired object and its life cycle.
-type Child struct {
-	JSON   string
-	Update UpdatePolicy
-	// Held holds back the child's creation.
-	Held bool
-	// Keep lets it outlive pruning and its parent.
-	Keep bool
-}
-
-// An UpdatePolicy says what to do with a child that exists and differs.
-type UpdatePolicy string
-
-// The policies. The zero value is UpdateApply.
-const (
-	UpdateApply    UpdatePolicy = "apply"
-	UpdateNever    UpdatePolicy = "never"
-	UpdateRecreate UpdatePolicy = "recreate"
 )
 
 // Config describes the controller that a keeper works for.
 type Config struct {
 	// Client leads to the cluster that the children are in.
 	Client *kube.Client
-	// Controller is the name that marks the children.
-	Controller   string
+	// Controller is the name that marks the children, and Replaces lists names that it has taken over.
+	Controller string
+	Replaces   []string
+	// FieldManager is as the script gave it; see [owner.manager].
 	FieldManager string
 	// Adopt allows taking over an existing object that nobody controls.
 	Adopt bool
+	// PruneLimit is nil for none.
+	PruneLimit *Limit
 
 	ParentKind *kube.Resource
+	// Selector is recorded on a parent that gets a finalizer.
+	Selector string
+	// Anywhere allows children that their parent cannot own.
+	Anywhere bool
 	// Namespaces is where children can be, or empty for all.
 	Namespaces []string
 
@@ -48,6 +36,7 @@ type Config struct {
 	Changed  func(parent kube.Key, change Change)
 	Log      *slog.Logger
 	WarnOnce func(message string)
+	Meter    Meter
 }
 
 // A Parent is the object that a pass is about. Its methods fail with [ErrParentGone] unless it is alive.
@@ -65,14 +54,24 @@ type Parent interface {
 // ErrParentGone ends a pass whose object was deleted, or began to be, meanwhile.
 var ErrParentGone = errors.New("the object is being deleted")
 
-// A Keeper looks after the children of one controller. It is safe for concurrent use.
+// A Keeper looks after the children of one controller. It is safe for concurrent use: each of its parts has a lock.
 type Keeper struct {
 	config  Config
 	watches *kindWatches
+	brake   *brake
+	search  *search
+	orphans *orphans
 }
 
 // NewKeeper returns a keeper, which must end with [Keeper.Close].
-func NewKeeper(config Config) *Keeper { return &Keeper{config, newKindWatches(config)} }
+func NewKeeper(config Config) *Keeper {
+	k := &Keeper{config: config, watches: newKindWatches(config), search: &search{config: config}, orphans: new(orphans)}
+	k.brake = newBrake(config.PruneLimit, clock.RealClock{}, config.Meter, k.watches.population)
+	return k
+}
+
+// Forget drops what the keeper knows of a parent that has departed.
+func (k *Keeper) Forget(parent kube.Key) { k.brake.lift(parent) }
 
 // An Order is what a pass wants of a parent's children.
 type Order struct {
@@ -82,76 +81,67 @@ type Order struct {
 	Applied []kube.Ref
 	// Earlier is from the report of the last pass.
 	Earlier Memo
+	// MayHaveLostRecord says that the parent, when this process met it, may have had children that it did not list.
+	MayHaveLostRecord bool
 }
 
 // A Report says how Sync left the children.
 type Report struct {
 	Readiness Readiness
 	Memo      Memo
-	// Unpruned says that some kind could not be looked at.
-	Unpruned bool
-}
-
-// A Memo lists the versions of children that a pass found, or left, as desired. It never changes.
-type Memo []version
-
-type version struct {
-	uid, resourceVersion string
-	health               kube.Health
-}
-
-// Covers reports whether the pass has taken a change into account.
-func (m Memo) Covers(change Change) bool {
-	return change.Version != nil && slices.ContainsFunc(m, func(known version) bool {
-		return known.uid == change.Version.UID && !kube.Newer(change.Version.ResourceVersion, known.resourceVersion)
-	})
+	// Incomplete says that some kind could not be looked at, so that a later pass has to.
+	Incomplete bool
+	// Retired lists the controllers whose children were adopted.
+	Retired []string
 }
 
 // A family is one parent and its keeper, for the length of one Sync.
 type family struct {
 	*Keeper
-	parent Parent
-	owner  owner
+	parent  Parent
+	owner   owner
+	earlier map[string]version // by UID
+	once    onceRecords
+	report  Report
 }
 
 // Sync carries out an order. The report's memo holds even if there is an error.
 func (k *Keeper) Sync(ctx context.Context, parent Parent, order Order) (Report, error) {
-	f := family{k, parent, k.ownerOf(parent.Latest())}
-	report := Report{Memo: order.Earlier}
+	f := &family{Keeper: k, parent: parent, owner: k.ownerOf(parent.Latest()), earlier: order.Earlier.byUID()}
+	f.report.Memo, f.once = order.Earlier, order.Earlier.once
 	all, err := f.desireAll(ctx, order)
 	if err != nil {
-		return report, err
+		return f.report, err
 	}
-	if err := f.rememberKinds(ctx, all); err != nil {
-		return report, err
+	if err := f.recordIntent(ctx, all, order.MayHaveLostRecord && !order.Earlier.synced); err != nil {
+		return f.report, err
 	}
 
-	earlier := make(map[string]version, len(order.Earlier))
-	for _, known := range order.Earlier {
-		earlier[known.uid] = known
+	var pruned pruning
+	if err = f.syncAll(ctx, all); err == nil {
+		pruned, err = f.prune(ctx, all)
 	}
-	report.Memo = make(Memo, 0, len(all))
-	for _, d := range all {
-		live, err := f.sync(ctx, d, earlier)
-		if err != nil {
-			return report, err
-		}
-		var known version
-		if live != nil {
-			known = f.examine(d, live, earlier[live.UID])
-			report.Memo = append(report.Memo, known)
-		}
-		report.Readiness.add(d, known.health)
+	f.report.Memo.once = f.once
+	// A child that is made once has to be recorded even if another has failed.
+	if recordErr := f.recordResult(ctx, all, pruned); recordErr != nil {
+		return f.report, errors.Join(err, recordErr)
 	}
-	report.Unpruned, err = f.prune(ctx, all)
-	return report, err
+	return f.report, err
 }
 
-// examine judges the health of a version, unless the last pass did.
-func (f family) examine(d desired, live *kube.Object, earlier version) version {
-	if earlier.resourceVersion == live.ResourceVersion {
-		return earlier
+// syncAll goes on after a child that is refused, and returns the first such error.
+func (f *family) syncAll(ctx context.Context, all []desired) (refusal error) {
+	f.report.Memo = Memo{versions: make([]version, 0, len(all)), synced: true}
+	for _, d := range all {
+		live, err := f.sync(ctx, d)
+		switch {
+		case err == nil:
+			f.report.Readiness.add(d, f.examine(ctx, d, live))
+		case !concernsOnlyChild(err):
+			return err
+		case refusal == nil:
+			refusal = err
+		}
 	}
-	f.watches.expect(d.Resource, live, f.owner.object.Key)
-	return version{strings.Clone(live.UID), strings.Clone(live.ResourceVersion), live.Health()}
+	return refusal
 }

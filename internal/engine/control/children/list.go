@@ -7,6 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"kite/internal/engine/control/marks"
 	"kite/internal/engine/control/watches"
 	"kite/internal/kube"
 )
@@ -33,7 +34,7 @@ func (k *Keeper) List(ctx context.Context, parent *kube.Object, res *kube.Resour
 	var children []*kube.Object
 	for _, w := range all {
 		found, err := k.listIn(ctx, w, parent)
-		if err != nil && !k.overlooks(w, err) {
+		if err != nil && !k.overlooks(w.Resource(), err) {
 			return nil, err
 		}
 		children = append(children, found...)
@@ -46,7 +47,7 @@ func (k *Keeper) listIn(ctx context.Context, w *watches.Watch, parent *kube.Obje
 	if cache == nil {
 		return nil, err
 	}
-	found, err := cache.Owned(ctx, parentID(k.config.ParentKind, parent.Key))
+	found, err := cache.Owned(ctx, marks.ParentID(k.config.ParentKind, parent.Key))
 	return slices.DeleteFunc(found, func(child *kube.Object) bool {
 		controller := child.Controller()
 		return controller.Exists() && controller.Get("uid").Str != parent.UID
@@ -55,10 +56,10 @@ func (k *Keeper) listIn(ctx context.Context, w *watches.Watch, parent *kube.Obje
 
 // overlooks reports whether an error about a kind that the handler did not
 // return is no reason to fail the pass.
-func (k *Keeper) overlooks(w *watches.Watch, err error) bool {
+func (k *Keeper) overlooks(res *kube.Resource, err error) bool {
 	if apierrors.IsForbidden(err) {
 		k.config.WarnOnce(fmt.Sprintf(`earlier children of kind %s cannot be pruned, since RBAC forbids it; `+
-			`add k8s.requires("%[1]s", ["list", "watch", "delete"]) to the script and deploy it again`, w.Resource()))
+			`add k8s.requires("%[1]s", ["list", "watch", "delete"]) to the script and deploy it again`, res))
 		return true
 	}
 	return apierrors.IsNotFound(err)

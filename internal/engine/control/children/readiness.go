@@ -1,16 +1,63 @@
 package children
 
-import "kite/internal/kube"
+import (
+	"context"
+	"strings"
+
+	"kite/internal/kube"
+)
+
+// NoChildren is the message of a parent whose handler returned none.
+const NoChildren = "there are no children"
+
+// A state is what is known of one child's health.
+type state struct {
+	kube.Health
+	// vanished says that a child that is made once went before it was seen to succeed or fail.
+	vanished bool
+}
+
+// examine returns the state of a child, which may be nil, and notes it for the next pass.
+func (f *family) examine(ctx context.Context, d desired, live *kube.Object) state {
+	var health kube.Health
+	if live != nil {
+		known := f.earlier[live.UID]
+		if known.resourceVersion != live.ResourceVersion {
+			f.watches.expect(d.Resource, live, f.owner.object.Key)
+			known = version{strings.Clone(live.UID), strings.Clone(live.ResourceVersion), shapeOf(live), f.healthOf(ctx, d, live)}
+		}
+		f.report.Memo.versions = append(f.report.Memo.versions, known)
+		health = known.health
+	}
+	if d.Update == UpdateOnce {
+		return f.examineOnce(ctx, d, live, health)
+	}
+	return state{Health: health}
+}
+
+func (f *family) healthOf(_ context.Context, _ desired, live *kube.Object) kube.Health {
+	return live.Health()
+}
 
 // Readiness sums up the health of children. It names only the first that is not
 // ready, and no counts, so that the condition changes as seldom as it can.
-type Readiness struct{ waiting, failed string }
+type Readiness struct {
+	hasChildren               bool
+	waiting, failed, vanished string
+}
 
-func (r *Readiness) add(child desired, health kube.Health) {
+func (r *Readiness) add(child desired, s state) {
+	r.hasChildren = true
+	if child.Ready != nil {
+		s = state{Health: kube.Health{Ready: *child.Ready}}
+	}
 	switch {
-	case health.Failure != "" && r.failed == "":
-		r.failed = child.String() + " has failed: " + health.Failure
-	case !health.Ready && r.waiting == "":
+	case s.Ready:
+	case s.Failure != "" && r.failed == "":
+		r.failed = child.String() + " has failed: " + s.Failure
+	case s.vanished && r.vanished == "":
+		r.vanished = child.String() + " was made once, and went before it was seen to be ready; to make it again, give it another name"
+	case !s.vanished && r.waiting == "":
 		r.waiting = child.String() + " is not ready"
 	}
 }
@@ -22,6 +69,10 @@ func (r Readiness) Condition() kube.Condition {
 		return kube.Condition{Status: "False", Reason: "ChildFailed", Message: r.failed}
 	case r.waiting != "":
 		return kube.Condition{Status: "False", Reason: "ChildNotReady", Message: r.waiting}
+	case r.vanished != "":
+		return kube.Condition{Status: "Unknown", Reason: "ChildGone", Message: r.vanished}
+	case !r.hasChildren:
+		return kube.Condition{Status: "True", Reason: "Reconciled", Message: NoChildren}
 	}
 	return kube.Condition{Status: "True", Reason: "Reconciled", Message: "all children are ready"}
 }

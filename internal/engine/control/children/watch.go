@@ -7,7 +7,9 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/lru"
 
+	"kite/internal/engine/control/marks"
 	"kite/internal/engine/control/watches"
 	"kite/internal/kube"
 )
@@ -22,6 +24,8 @@ type Change struct {
 // kindWatches has a watch for each kind of child, of the objects with the controller's label.
 type kindWatches struct {
 	config Config
+	// departed has the last versions of children that are made once, by Ref. It has a lock of its own.
+	departed *lru.Cache
 
 	// mu guards the rest.
 	mu sync.Mutex
@@ -49,7 +53,9 @@ type unseenChild struct {
 }
 
 func newKindWatches(config Config) *kindWatches {
-	return &kindWatches{config: config, unseen: map[string]unseenChild{}}
+	// A last version is needed only until the next pass over its parent.
+	const maxDeparted = 1024
+	return &kindWatches{config: config, departed: lru.New(maxDeparted), unseen: map[string]unseenChild{}}
 }
 
 func (k *kindWatches) indexLocked(res *kube.Resource) int {
@@ -64,7 +70,7 @@ func (k *kindWatches) of(res *kube.Resource, wanted bool) (*watches.Watch, error
 		k.kinds[i].wanted = k.kinds[i].wanted || wanted
 		return k.kinds[i].Watch, nil
 	}
-	labelled := watches.Selection{Namespaces: k.config.Namespaces, Labels: controllerLabel + "=" + k.config.Controller}
+	labelled := watches.Selection{Namespaces: k.config.Namespaces, Labels: marks.ControllerLabel + "=" + k.config.Controller}
 	w, err := watches.Start(k.config.Client, res, labelled, func(change kube.Change) { k.observe(res, change) })
 	if err != nil {
 		return nil, err
@@ -92,16 +98,37 @@ func (k *kindWatches) observe(res *kube.Resource, change kube.Change) {
 	k.mu.Lock()
 	delete(k.unseen, cmp.Or(change.New, change.Old).UID)
 	k.mu.Unlock()
+	if change.New == nil && change.Old.Annotation(marks.OnceAnnotation) != "" {
+		k.departed.Add(res.Ref(change.Old.Key), change.Old)
+	}
 	var told kube.Key
 	for _, child := range []*kube.Object{change.New, change.Old} {
 		if child == nil {
 			continue
 		}
-		if parent, found := parentOf(child, k.config.ParentKind); found && parent != told {
+		if kind, parent, found := marks.ParentOf(child); found && kind == k.config.ParentKind.String() && parent != told {
 			k.config.Changed(parent, Change{res.Ref(child.Key), change.New})
 			told = parent
 		}
 	}
+}
+
+// takeLastVersion returns how the watch last showed a child that is made once and is gone, or nil.
+func (k *kindWatches) takeLastVersion(child kube.Ref) *kube.Object {
+	last, _ := k.departed.Get(child)
+	k.departed.Remove(child)
+	version, _ := last.(*kube.Object)
+	return version
+}
+
+// population counts the children of all parents.
+func (k *kindWatches) population() (n int) {
+	for _, w := range k.all() {
+		for _, cache := range w.Caches() {
+			n += cache.Len()
+		}
+	}
+	return n
 }
 
 // expect keeps track of a child until its watch has shown it.

@@ -1,0 +1,73 @@
+package children
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"kite/internal/kube"
+)
+
+// A Memo is what one Sync leaves for the next over the same parent. It never changes.
+type Memo struct {
+	// versions are those that it found, or left, as desired.
+	versions []version
+	// once outlasts a replacement of the parent, which erases its annotations.
+	once onceRecords
+	// synced says that a Sync has got as far as the children.
+	synced bool
+}
+
+type version struct {
+	uid, resourceVersion string
+	// shape stands for all that decides whether an apply would change it.
+	shape  uint64
+	health kube.Health
+}
+
+// Covers reports whether the pass has taken a change into account.
+func (m Memo) Covers(change Change) bool {
+	return change.Version != nil && slices.ContainsFunc(m.versions, func(known version) bool {
+		return known.uid == change.Version.UID && !kube.Newer(change.Version.ResourceVersion, known.resourceVersion)
+	})
+}
+
+func (m Memo) byUID() map[string]version {
+	versions := make(map[string]version, len(m.versions))
+	for _, known := range m.versions {
+		versions[known.uid] = known
+	}
+	return versions
+}
+
+// stillHolds reports whether live differs from the version in no more than its status.
+func (v version) stillHolds(live *kube.Object) bool {
+	return v.uid == live.UID && (v.resourceVersion == live.ResourceVersion || v.shape == shapeOf(live))
+}
+
+var shapeSeed = maphash.MakeSeed()
+
+func shapeOf(live *kube.Object) uint64 {
+	var sum maphash.Hash
+	sum.SetSeed(shapeSeed)
+	_, _ = sum.WriteString(live.Applied)
+	add := func(key, value gjson.Result) {
+		_, _ = sum.WriteString(key.Raw)
+		_, _ = sum.WriteString(value.Raw)
+	}
+	gjson.Parse(live.JSON).ForEach(func(key, value gjson.Result) bool {
+		// A list gives the kind and apiVersion of its items in another place than a watch does.
+		if !slices.Contains([]string{"kind", "apiVersion", "metadata", "status"}, key.Str) {
+			add(key, value)
+		}
+		return true
+	})
+	live.Get("metadata").ForEach(func(key, value gjson.Result) bool {
+		if key.Str != "resourceVersion" {
+			add(key, value)
+		}
+		return true
+	})
+	return sum.Sum64()
+}
