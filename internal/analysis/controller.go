@@ -173,12 +173,22 @@ func (s *survey) children(site flow.Site, spec control.Spec, pos syntax.Position
 		n := spec.NeedsForChild(primary, child.kind)
 		child.namespaces, child.names = namespaceSet(n.Namespaces), flow.Scalar
 		s.need(need{pos, n.Why, n.Verbs, ""}, child, "which kind of child this returns")
-		if !child.kept {
+		// A namespaced parent holds a child that has no namespace by a finalizer, and is not its owner.
+		outOfReach := primary.Namespaced && child.resource != nil && !child.resource.Namespaced
+		if !child.kept && !outOfReach {
 			s.grantNeeds(pos, spec.NeedsAsOwner())
 		}
 		site.List("children", child.value(site))
 	}
 	s.grantNeeds(pos, spec.NeedsAsParent(primary)...)
+}
+
+// hasChildrenAnywhere reports whether the script gives objects of a resource children that they cannot own.
+func (s *survey) hasChildrenAnywhere(res *kube.Resource) bool {
+	return slices.ContainsFunc(s.controllers, func(c *controller) bool {
+		primary, err := s.kinds.resolve(c.Spec.Kind)
+		return err == nil && c.Spec.ChildrenAnywhere && sameResource(primary, res)
+	})
 }
 
 // sameResource reports whether both are known, and one resource at any version.

@@ -111,7 +111,9 @@ func (s *survey) amongChildren(pos syntax.Position, parents flow.Set, verbs []st
 		if mayBeOwn {
 			all = append(all, scopedVerbs{verbs, s.scope.childNamespaces})
 		}
-		if parent.resource != nil {
+		if s.hasChildrenAnywhere(parent.resource) {
+			all = append(all, scopedVerbs{once, flow.Scalar})
+		} else if parent.resource != nil {
 			all = append(all, scopedVerbs{once, orElse(parent.namespaces, flow.Scalar)})
 		} else if !mayBeOwn {
 			all = append(all, scopedVerbs{once, flow.Scalar})

@@ -35,6 +35,10 @@ func (s Spec) Needs(primary *kube.Resource) []Need {
 	if s.Finalize != nil {
 		needs = append(needs, s.NeedsToFinalize(primary)...)
 	}
+	if s.ChildrenAnywhere {
+		// The finalizer has to come off again, even if the script has stopped returning children.
+		needs = append(needs, s.needOnPrimary("children_anywhere", "", "patch"), s.needToReportFailures(primary))
+	}
 	if len(s.Replaces) > 0 {
 		needs = append(needs, s.needOnPrimary("replaces", "", "patch"))
 	}
