@@ -131,6 +131,7 @@ func (c *Client) transmit(ctx context.Context, w *Write) (*Object, error) {
 	}
 	if w.Verb == Apply {
 		r = r.Param("force", strconv.FormatBool(w.Force))
+		body = rawjson.AsYAML(body)
 	}
 	if w.DryRun {
 		r = r.Param("dryRun", metav1.DryRunAll)

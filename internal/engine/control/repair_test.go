@@ -105,3 +105,22 @@ func TestAnotherScriptsApplyLeavesAChildWhole(t *testing.T) {
 	w.settled("a", "Reconciled")
 	expect(t, "the child", w.Get("cm", "c").Str("[data,metadata.annotations.theirs,metadata.ownerReferences.#]"), `[{"w":"ours"},"x",1]`)
 }
+
+func TestAnyTextIsStoredExactly(t *testing.T) {
+	w := newWorld(t)
+	w.put("a", "")
+	const text = "a\u0085b\u007f\u009f \u2028 \ufeff\uffff\x00/\U0001f642"
+	script := fmt.Sprintf(`
+def reconcile(obj):
+    print("pass", obj.metadata.name)
+    return [k8s.obj.config_map(name = "child", data = {"t": %+q})]
+
+k8s.control(KIND, reconcile = reconcile, poll = var_str("poll", ""))`, text)
+	kite := w.run(script)
+	w.settled("a", "Reconciled")
+	w.once(0, fmt.Sprintf(`k8s.apply(k8s.obj.config_map(name = "applied", data = {"t": %+q}))`, text))
+	for _, name := range []string{"child", "applied"} {
+		expect(t, "the text of "+name, w.Get("cm", name).Str("data.t"), text)
+	}
+	w.expectQuiet(t, kite, script)
+}
