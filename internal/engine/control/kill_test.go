@@ -87,7 +87,7 @@ func TestKillBetweenAnyTwoSteps(t *testing.T) {
 				return testenv.Equal("the writes for "+name, writes[name], steps[:min(cut+1, done)])
 			})
 			if s := m.sites[name]; cut >= done && !s.deleted {
-				m.await(name, "status.rev", s.rev)
+				m.await(name, "status.script.rev", s.rev)
 			}
 		}
 	}
