@@ -22,7 +22,7 @@ type Component struct {
 	// Parent is nil for the root.
 	Parent   *Component
 	Children []*Component
-	// PodBearing says that the definition gives the component a pod template.
+	// PodBearing says that the definition gives the component pods.
 	PodBearing bool
 	// Instances are in the workload's order. Without an instanceIdPath there is
 	// one, whose ID is "".
@@ -31,16 +31,34 @@ type Component struct {
 	Err error
 
 	rules *componentRules
+	set   *instanceSet
 }
 
 // Instance is one copy of a component's settings, such as one worker group.
 type Instance struct {
 	Component *Component
 	ID        string
-	// The scale; nil is unset. Replicas is never above 0 if the template is absent.
+	// The scale; nil is unset. Replicas is never above 0 if a pod-bearing instance has no pod.
 	Replicas, MinReplicas, MaxReplicas *int32
+	// Copies is how many times a group is repeated, if its definition says so.
+	// Replicas, if set, is then the size of one copy.
+	Copies *int32
 
-	template *template // nil if absent
+	template *template      // nil if absent
+	pod      jsontree.Value // the template as the operator completes it; nil if there are no pods
+}
+
+// HasPod reports whether the instance makes pods. One that has no template does
+// so if its operator supplies one, as for a RayJob's submitter.
+func (i *Instance) HasPod() bool { return i.pod != nil }
+
+// input returns what the expressions of kite/components run on.
+func (i *Instance) input() jsontree.Value {
+	input := withExtra(i.Component.set.object, idExtra, i.ID)
+	if i.template != nil {
+		input = withExtra(input, templateExtra, i.template.value)
+	}
+	return input
 }
 
 // HasTemplate reports whether the object holds a pod template for the instance.
@@ -56,10 +74,10 @@ func (i *Instance) Template() string {
 }
 
 // Pods returns how many pods the instance asks for, suspended or not: none
-// without a template, else Replicas, else MinReplicas if above 0, else one.
+// without HasPod, else Replicas, else MinReplicas if above 0, else one.
 func (i *Instance) Pods() int64 {
 	switch {
-	case i.template == nil:
+	case i.pod == nil:
 		return 0
 	case i.Replicas != nil:
 		return int64(*i.Replicas)
@@ -75,25 +93,28 @@ func count(scale *int32) int64 {
 }
 
 // String names the instance as component or component[id].
-func (i *Instance) String() string {
-	if i.ID == "" {
-		return i.Component.Name
+func (i *Instance) String() string { return instanceName(i.Component.Name, i.ID) }
+
+func instanceName(component, id string) string {
+	if id == "" {
+		return component
 	}
-	return i.Component.Name + "[" + i.ID + "]"
+	return component + "[" + id + "]"
 }
 
 // Components returns the root, then the other components as the definition
 // lists them. A component that cannot be read carries its own Err; the error
 // returned here is only ever the context's.
 func (w *Workload) Components(ctx context.Context) ([]*Component, error) {
-	if w.components != nil {
-		return w.components, nil
+	if w.read != nil {
+		return w.read.components, nil
 	}
+	input, gaps := w.readingInput(ctx)
 	all := w.definition.components
 	components := make([]*Component, len(all))
 	for i, rules := range all {
-		c := &Component{Name: rules.name, Kind: rules.kind, PodBearing: len(rules.parts) > 0, rules: rules}
-		if err := c.read(ctx, w.object); err != nil {
+		c := &Component{Name: rules.name, Kind: rules.kind, PodBearing: len(rules.parts) > 0 || rules.pod != nil, rules: rules}
+		if err := c.read(ctx, input); err != nil {
 			c.Instances, c.Err = nil, fmt.Errorf("component %q: %w", c.Name, err)
 		}
 		components[i] = c
@@ -105,8 +126,20 @@ func (w *Workload) Components(ctx context.Context) ([]*Component, error) {
 		c.Parent = components[slices.Index(all, c.rules.parent)]
 		c.Parent.Children = append(c.Parent.Children, c)
 	}
-	w.components = components
+	w.read = &readout{components, input, gaps}
 	return components, nil
+}
+
+// readingInput returns the object with its references and the counts that it resumes to.
+func (w *Workload) readingInput(ctx context.Context) (input jsontree.Value, gaps []string) {
+	if !w.zeroes() {
+		return w.withReferences(ctx, w.object)
+	}
+	restored, err := w.withCountsRestored(ctx)
+	if input, gaps = w.withReferences(ctx, restored); err != nil {
+		gaps = append(gaps, err.Error())
+	}
+	return input, gaps
 }
 
 // Component returns the named component. The error for an unknown name lists
@@ -138,6 +171,22 @@ func (w *Workload) Templates(ctx context.Context) ([]*Instance, error) {
 	return withTemplates(components), err
 }
 
+// podInstances returns the instances that make pods. It fails if any component cannot be read.
+func (w *Workload) podInstances(ctx context.Context) (instances []*Instance, err error) {
+	components, err := w.Components(ctx)
+	for _, component := range components {
+		if component.Err != nil {
+			return nil, component.Err
+		}
+		for _, instance := range component.Instances {
+			if instance.HasPod() {
+				instances = append(instances, instance)
+			}
+		}
+	}
+	return instances, err
+}
+
 func withTemplates(components []*Component) (instances []*Instance) {
 	for _, component := range components {
 		for _, instance := range component.Instances {
@@ -166,24 +215,45 @@ func (c *Component) read(ctx context.Context, object jsontree.Value) error {
 	if err != nil || len(set.ids) == 0 {
 		return err
 	}
+	c.set = set
 	templates, err := readTemplates(ctx, c.rules.parts, set)
 	if err != nil {
 		return err
 	}
-	var scales [3][]*int32
-	for i, e := range []*expression{c.rules.replicas, c.rules.minReplicas, c.rules.maxReplicas} {
+	var scales [4][]*int32
+	for i, e := range []*expression{c.rules.replicas, c.rules.minReplicas, c.rules.maxReplicas, c.rules.copies} {
 		if scales[i], err = readScale(ctx, e, set); err != nil {
 			return err
 		}
 	}
 	for i, id := range set.ids {
-		instance := &Instance{c, id, scales[0][i], scales[1][i], scales[2][i], templates[i]}
-		if c.PodBearing && instance.template == nil && instance.Replicas != nil {
+		instance := &Instance{
+			Component: c, ID: id, template: templates[i],
+			Replicas: scales[0][i], MinReplicas: scales[1][i], MaxReplicas: scales[2][i], Copies: scales[3][i],
+		}
+		if instance.pod, err = instance.readPod(ctx); err != nil {
+			return err
+		}
+		if c.PodBearing && instance.pod == nil && instance.Replicas != nil {
 			instance.Replicas = new(int32)
 		}
 		c.Instances = append(c.Instances, instance)
 	}
 	return nil
+}
+
+func (i *Instance) readPod(ctx context.Context) (jsontree.Value, error) {
+	e := i.Component.rules.pod
+	if e == nil && i.template != nil {
+		return i.template.value, nil
+	} else if e == nil {
+		return nil, nil
+	}
+	pod, err := e.single(ctx, i.input())
+	if _, ok := pod.(jsontree.Map); !ok && pod != nil {
+		return nil, e.errorf("expected a pod template, found %s", gojq.Preview(pod))
+	}
+	return pod, err
 }
 
 func readScale(ctx context.Context, e *expression, set *instanceSet) ([]*int32, error) {

@@ -38,10 +38,16 @@ type Definition struct {
 	status     statusRules
 	gangs      []gangMember
 	podGroup   *podGroup
+	references []referenceRule
+	suspension suspendRules
+	gaps       []caveat
 }
 
-// Suspendable reports whether any component has a suspendDefinition.
-func (d *Definition) Suspendable() bool {
+// Suspendable reports whether the kind has a suspend switch that needs no
+// Options.ScaleToZero. Workload.Suspendable decides for one object.
+func (d *Definition) Suspendable() bool { return d.hasSwitch() && !d.suspension.optIn }
+
+func (d *Definition) hasSwitch() bool {
 	for _, component := range d.components {
 		if len(component.suspend) > 0 {
 			return true
@@ -73,6 +79,8 @@ type componentRules struct {
 
 	typeSelector          *typeSelector
 	instanceID, replicaID *expression
+
+	componentExtension
 }
 
 // lineage returns the component, then its ancestors, nearest first.

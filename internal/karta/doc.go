@@ -7,9 +7,12 @@
 // that lays a cluster's definitions over the catalog. NewWorkload pairs one with
 // an object, and the Workload then offers:
 //
-//   - reading: Status, Components, Templates, Totals, Locate
-//   - editing in memory: Apply, Suspend, Resume
+//   - reading: Status, Components, Templates, Totals, Devices, Gaps, Locate
+//   - editing in memory: Apply, Suspend, Resume, SetReplicas, Scale
 //   - the outcome: Object, Patch, Save
+//
+// SetOptions gives it a Resolver for the objects that it refers to. PodRequests
+// and PodDevices count live Pods as Totals and Devices count a spec.
 //
 // Definitions and registries are safe for concurrent use; a Workload is not.
 // Every method that runs jq takes a context and keeps to the limits of package jq.

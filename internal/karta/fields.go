@@ -85,6 +85,8 @@ const wantText = "a string (in quotes)"
 
 func (s *section) text(key string) string { return field[string](s, key, wantText) }
 
+func (s *section) flag(key string) bool { return field[bool](s, key, "true or false") }
+
 func (s *section) child(key string) *section {
 	return s.section(s.path.Join(key), field[jsontree.Map](s, key, "a mapping"))
 }

@@ -82,7 +82,7 @@ func (w *Workload) gangOf(ctx context.Context, pod jsontree.Value, instance *Ins
 	for _, component := range slices.Backward(instance.Component.rules.lineage()) {
 		gang.Topology = cmp.Or(group.subGroups[component], gang.Topology)
 	}
-	instances, err := w.Templates(ctx)
+	instances, err := w.podInstances(ctx)
 	gang.Size = neededPods(instances)
 	return gang, err
 }
@@ -120,7 +120,7 @@ func (w *Workload) memberGang(ctx context.Context, member gangMember, pod jsontr
 	if len(gang.Keys) == 0 {
 		gang.Keys = []string{w.Name()}
 	}
-	instances, err := w.Templates(ctx)
+	instances, err := w.podInstances(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -117,7 +117,7 @@ func (w *Workload) componentOf(ctx context.Context, pod jsontree.Value) (*Compon
 		if err != nil {
 			return nil, err
 		}
-		if matches && (candidate.Err != nil || slices.ContainsFunc(candidate.Instances, (*Instance).HasTemplate)) {
+		if matches && (candidate.Err != nil || slices.ContainsFunc(candidate.Instances, (*Instance).HasPod)) {
 			return candidate, nil
 		}
 		if matches && first == nil {
@@ -140,14 +140,11 @@ func (c *Component) replicated() *Component {
 
 // key returns the single result as text, or "" for null or no result.
 func (e *expression) key(ctx context.Context, pod jsontree.Value) (string, error) {
-	results, err := e.values(ctx, pod)
-	if len(results) > 1 {
-		return "", e.errorf("gives %d results, not one", len(results))
-	}
-	if len(results) == 0 || results[0] == nil {
+	result, err := e.single(ctx, pod)
+	if result == nil {
 		return "", err
 	}
-	return jq.String(results[0]), nil
+	return jq.String(result), nil
 }
 
 func (e *expression) requiredKey(ctx context.Context, pod jsontree.Value) (string, error) {

@@ -31,9 +31,10 @@ func parse(json string) (*Definition, error) {
 		top.faultAt("apiVersion", "must be %s, not %q", want, version)
 	}
 	spec := top.require("spec").child("spec").require("structureDefinition")
-	d.Experimental = field[bool](spec, "experimental", "true or false")
+	d.Experimental = spec.flag("experimental")
 	d.readStructure(spec.child("structureDefinition").require("rootComponent"))
 	d.readGangs(spec.child("optimizationInstructions").child("gangScheduling"))
+	d.readExtensions(r, object)
 	r.reportUnknownFields()
 	if len(r.faults) > 0 {
 		return d, &InvalidError{Name: d.Name, Faults: r.faults}

@@ -20,7 +20,11 @@ func (i *Instance) Writable(field string) bool {
 	if i.template == nil {
 		return false
 	}
-	var path jsontree.Path
+	_, err := i.template.bindingOf(parseField(field))
+	return err == nil
+}
+
+func parseField(field string) (path jsontree.Path) {
 	for _, step := range strings.FieldsFunc(field, func(r rune) bool { return strings.ContainsRune(`.[]"`, r) }) {
 		if index, err := strconv.Atoi(step); err == nil {
 			path = append(path, index)
@@ -28,8 +32,7 @@ func (i *Instance) Writable(field string) bool {
 			path = append(path, step)
 		}
 	}
-	_, err := i.template.bindingOf(path)
-	return err == nil
+	return path
 }
 
 // bindingOf returns the narrowest binding that covers field, if it is writable.

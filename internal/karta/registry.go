@@ -56,7 +56,7 @@ type parsedObject struct {
 
 // SetCluster replaces the cluster's definitions by the given Karta objects, and
 // returns the kinds for which Lookup now answers differently. An object whose
-// spec is unchanged is not compiled again and changes nothing.
+// spec and kite/ annotations are unchanged is not compiled again and changes nothing.
 func (r *Registry) SetCluster(objects []string) (changed []schema.GroupVersionKind) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -79,6 +79,9 @@ func (r *Registry) SetCluster(objects []string) (changed []schema.GroupVersionKi
 
 func reparse(previous parsedObject, object string) parsedObject {
 	spec := gjson.Get(object, "spec").Raw
+	for _, annotation := range extensionAnnotations {
+		spec += "\n" + gjson.Get(object, "metadata.annotations."+annotation).Raw
+	}
 	if previous.definition != nil && previous.spec == spec {
 		return previous
 	}

@@ -129,6 +129,11 @@ func (w *Workload) Status(ctx context.Context) (Status, error) {
 			}
 		}
 	}
+	if phase, err := w.phaseAtZero(ctx); err != nil {
+		return Status{}, err
+	} else if phase != "" {
+		status.Matched = []Phase{phase}
+	}
 	if len(status.Matched) == 0 {
 		status.Matched = []Phase{Undefined}
 	}

@@ -15,7 +15,7 @@ import (
 // slot is a field of a specDefinition, with the place of its value in a pod template.
 type slot struct {
 	key      string
-	jsonType string
+	jsonType string // "" for any
 	field    jsontree.Path
 }
 
@@ -109,7 +109,10 @@ func readTemplates(ctx context.Context, parts []part, set *instanceSet) ([]*temp
 			return nil, err
 		}
 		for i, value := range values {
-			if value != nil && gojq.TypeOf(value) != part.jsonType {
+			if places[i].HasPrefix(jsontree.Path{extrasKey}) {
+				places[i] = nil // a field of another object
+			}
+			if value != nil && part.jsonType != "" && gojq.TypeOf(value) != part.jsonType {
 				return nil, part.source.errorf("expected a JSON %s, found %s", part.jsonType, gojq.Preview(value))
 			}
 			if value != nil || places[i] != nil {

@@ -50,7 +50,7 @@ func (r Resources) Times(n int64) Resources {
 // not the workload is suspended or has finished.
 type Totals struct {
 	// Replicas is the plain sum of Replicas over all instances of all
-	// components, logical groups included.
+	// components, logical groups included. Pods without a template are left out.
 	Replicas int64
 	// Pods is the sum of Instance.Pods.
 	Pods int64
@@ -83,14 +83,23 @@ func (w *Workload) Totals(ctx context.Context) (Totals, error) {
 }
 
 func (t *Totals) add(instance *Instance) error {
-	t.Replicas += count(instance.Replicas)
+	if instance.HasTemplate() || !instance.HasPod() {
+		t.Replicas += count(instance.Replicas)
+	}
 	t.Pods += instance.Pods()
+	requests, err := instance.PodRequests()
+	if err != nil {
+		return err
+	}
+	for name, amount := range requests.Times(instance.Pods()) {
+		t.TotalRequests.add(name, amount)
+	}
 	if !instance.HasTemplate() {
 		return nil
 	}
-	pod, err := instance.pod()
+	pod, err := resourcesOf(instance.template.value)
 	if err != nil {
-		return err
+		return fmt.Errorf("component %q: %w", instance.String(), err)
 	}
 	for _, container := range pod.Spec.Containers {
 		for name, amount := range container.Resources.Requests {
@@ -102,24 +111,46 @@ func (t *Totals) add(instance *Instance) error {
 			}
 		}
 	}
-	for name, amount := range effectiveRequests(pod).Times(instance.Pods()) {
-		t.TotalRequests.add(name, amount)
-	}
 	return nil
 }
 
-// PodRequests returns what the scheduler reserves for one pod of the instance:
-// init containers, sidecars, overhead and pod-level resources count as they do
-// there, and a limit stands in for a missing request.
+// PodRequests returns what the scheduler reserves for one pod of the instance,
+// with what its operator adds to the template. Init containers, sidecars, overhead
+// and pod-level resources count as they do there, and a limit stands in for a
+// missing request.
 func (i *Instance) PodRequests() (Resources, error) {
-	if !i.HasTemplate() {
-		return Resources{}, nil
-	}
-	pod, err := i.pod()
+	pod, err := resourcesOf(i.pod)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("component %q: %w", i.String(), err)
 	}
 	return effectiveRequests(pod), nil
+}
+
+// PodRequests adds up what the scheduler reserves for Pods, given as JSON, whatever their phase.
+func PodRequests(pods ...string) (Resources, error) {
+	sum := Resources{}
+	for _, json := range pods {
+		_, requests, err := readLivePod(json)
+		if err != nil {
+			return nil, err
+		}
+		for name, amount := range requests {
+			sum.add(name, amount)
+		}
+	}
+	return sum, nil
+}
+
+func readLivePod(json string) (jsontree.Value, Resources, error) {
+	object, err := jsontree.DecodeMap(json)
+	if err != nil {
+		return nil, nil, fmt.Errorf("pod: %w", err)
+	}
+	pod, err := resourcesOf(object)
+	if err != nil {
+		return nil, nil, fmt.Errorf("pod %q: %w", jsontree.Text(object, "metadata", "name"), err)
+	}
+	return object, effectiveRequests(pod), nil
 }
 
 // effectiveRequests fills in pod's requests as the API server would, and adds them up.
@@ -144,10 +175,10 @@ func effectiveRequests(pod *corev1.Pod) Resources {
 	return Resources(resourcehelper.PodRequests(pod, options))
 }
 
-// pod returns a pod with only the template's resources, so that no other field
+// resourcesOf returns a pod with only the template's resources, so that no other field
 // has to fit the Kubernetes types.
-func (i *Instance) pod() (*corev1.Pod, error) {
-	r := resourceReader{template: i.template.value}
+func resourcesOf(template jsontree.Value) (*corev1.Pod, error) {
+	r := resourceReader{template: template}
 	spec := jsontree.Path{"spec"}
 	pod := &corev1.Pod{Spec: corev1.PodSpec{
 		InitContainers: r.containers(spec.Join("initContainers")),
@@ -155,10 +186,7 @@ func (i *Instance) pod() (*corev1.Pod, error) {
 		Overhead:       r.amounts(spec.Join("overhead")),
 		Resources:      new(r.requirements(spec)),
 	}}
-	if r.err != nil {
-		return nil, fmt.Errorf("component %q: %w", i.String(), r.err)
-	}
-	return pod, nil
+	return pod, r.err
 }
 
 // resourceReader reads quantities from a template and keeps the last fault.

@@ -16,7 +16,31 @@ type Workload struct {
 	definition *Definition
 	saved      jsontree.Value // as the cluster last had it
 	object     jsontree.Value // saved plus the edits
-	components []*Component   // of object; nil until read
+	read       *readout       // of object; nil until read
+	options    Options
+	lookups    *lookups
+}
+
+// readout is what Components found.
+type readout struct {
+	components []*Component
+	input      jsontree.Value // what their expressions ran on
+	gaps       []string       // met while making input
+}
+
+// Options say how workloads are read. The zero value resolves no reference.
+type Options struct {
+	// Resolver may be nil.
+	Resolver    Resolver
+	DeviceNames DeviceNames
+	// ScaleToZero makes the kinds that serve until they are stopped suspendable.
+	// One that is suspended this way is read with the counts that it will resume to.
+	ScaleToZero bool
+}
+
+// SetOptions changes how the workload is read from now on, and forgets what was looked up.
+func (w *Workload) SetOptions(options Options) {
+	w.options, w.lookups, w.read = options, newLookups(options.Resolver), nil
 }
 
 // NewWorkload pairs an object with a definition of its exact group, version and
@@ -30,7 +54,7 @@ func NewWorkload(definition *Definition, json string) (*Workload, error) {
 	if kind != definition.Kind {
 		return nil, fmt.Errorf("definition %q describes %s, not %s", definition.Name, FormatKind(definition.Kind), FormatKind(kind))
 	}
-	return &Workload{definition: definition, saved: object, object: object}, nil
+	return &Workload{definition: definition, saved: object, object: object, lookups: newLookups(nil)}, nil
 }
 
 // KindOf returns the type of an object, for Registry.Lookup.
@@ -54,4 +78,4 @@ func (w *Workload) Namespace() string { return jsontree.Text(w.object, "metadata
 // Object returns the object with all edits, as compact JSON with sorted keys.
 func (w *Workload) Object() string { return jsontree.Encode(w.object) }
 
-func (w *Workload) setObject(object jsontree.Value) { w.object, w.components = object, nil }
+func (w *Workload) setObject(object jsontree.Value) { w.object, w.read = object, nil }

@@ -3,7 +3,14 @@ apiVersion: run.ai/v1alpha1
 kind: Karta
 metadata:
   name: batch-cronjob-v1
-  annotations: {karta/resource: cronjobs}
+  annotations:
+    karta/resource: cronjobs
+    kite/components: |
+      cronjob:
+        scale: {path: .spec.jobTemplate.spec.parallelism}
+    kite/gaps: |
+      - when: (.status.active | length) > 1
+        reason: several of its runs are active, and one is counted
 spec:
   structureDefinition:
     rootComponent:

@@ -3,7 +3,11 @@ apiVersion: run.ai/v1alpha1
 kind: Karta
 metadata:
   name: apps-daemonset-v1
-  annotations: {karta/resource: daemonsets}
+  annotations:
+    karta/resource: daemonsets
+    kite/gaps: |
+      - when: .status.desiredNumberScheduled == null
+        reason: it runs a pod on each node that fits, and one is counted
 spec:
   structureDefinition:
     rootComponent:

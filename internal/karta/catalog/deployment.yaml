@@ -4,7 +4,12 @@ apiVersion: run.ai/v1alpha1
 kind: Karta
 metadata:
   name: apps-deployment-v1
-  annotations: {karta/resource: deployments}
+  annotations:
+    karta/resource: deployments
+    kite/components: |
+      deployment: {scaleToZero: true}
+    kite/suspend: |
+      podsLeft: .status.replicas > 0
 spec:
   structureDefinition:
     rootComponent:

@@ -1,9 +1,18 @@
-# A Job never runs more pods at once than it has completions.
+# A Job never runs more pods at once than it has completions left. Without completions, it starts none after the
+# first success.
 apiVersion: run.ai/v1alpha1
 kind: Karta
 metadata:
   name: batch-job-v1
-  annotations: {karta/resource: jobs}
+  annotations:
+    karta/resource: jobs
+    kite/components: |
+      job:
+        scale: {path: .spec.parallelism}
+    kite/suspend: |
+      refusals:
+      - when: any(.metadata.ownerReferences[]?; .controller and .kind == "JobSet")
+        reason: its JobSet would resume it; suspend the JobSet
 spec:
   structureDefinition:
     rootComponent:
@@ -30,7 +39,8 @@ spec:
           degraded:
           - byExpression:
               expression: >-
-                (.spec | ([.parallelism // 1, .completions // empty] | min)) as $want
+                [.spec.parallelism // 1, (.spec.completions // empty) - (.status.succeeded // 0)] as $bounds
+                | (if .spec.completions == null and .status.succeeded > 0 then .status.active else $bounds | min end) as $want
                 | $want > 1 and (.status.active // 0) > 0 and (.status.ready // 0) < $want
                 and (.status.succeeded // 0) + (.status.failed // 0) > 0
               expectedResult: "true"

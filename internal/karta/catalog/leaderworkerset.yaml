@@ -5,7 +5,15 @@ apiVersion: run.ai/v1alpha1
 kind: Karta
 metadata:
   name: leaderworkerset-x-k8s-io-leaderworkerset-v1
-  annotations: {karta/resource: leaderworkersets}
+  annotations:
+    karta/resource: leaderworkersets
+    kite/components: |
+      group:
+        copies: .spec.replicas // 1
+        scaleToZero: true
+      leader: {optional: true}
+    kite/suspend: |
+      podsLeft: .status.replicas > 0
 spec:
   structureDefinition:
     rootComponent:

@@ -4,7 +4,11 @@ apiVersion: run.ai/v1alpha1
 kind: Karta
 metadata:
   name: kubeflow-org-mpijob-v2beta1
-  annotations: {karta/resource: mpijobs}
+  annotations:
+    karta/resource: mpijobs
+    kite/components: |
+      launcher: {fixed: true}
+      worker: {optional: true}
 spec:
   structureDefinition:
     rootComponent:

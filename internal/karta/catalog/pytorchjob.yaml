@@ -3,7 +3,11 @@ apiVersion: run.ai/v1alpha1
 kind: Karta
 metadata:
   name: kubeflow-org-pytorchjob-v1
-  annotations: {karta/resource: pytorchjobs}
+  annotations:
+    karta/resource: pytorchjobs
+    kite/components: |
+      master: {optional: true, fixed: true}
+      worker: {optional: true}
 spec:
   structureDefinition:
     rootComponent:

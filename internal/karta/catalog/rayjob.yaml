@@ -4,7 +4,17 @@ apiVersion: run.ai/v1alpha1
 kind: Karta
 metadata:
   name: ray-io-rayjob-v1
-  annotations: {karta/resource: rayjobs}
+  annotations:
+    karta/resource: rayjobs
+    kite/components: |
+      worker: {optional: true}
+      submitter:
+        pod: >-
+          .kite.template // {spec: {containers: [{resources: {requests: {cpu: "500m", memory: "200Mi"}}}]}}
+    kite/suspend: |
+      refusals:
+      - when: .spec.shutdownAfterJobFinishes != true
+        reason: KubeRay fails a suspended RayJob unless shutdownAfterJobFinishes is true
 spec:
   structureDefinition:
     rootComponent:

@@ -3,7 +3,12 @@ apiVersion: run.ai/v1alpha1
 kind: Karta
 metadata:
   name: apps-statefulset-v1
-  annotations: {karta/resource: statefulsets}
+  annotations:
+    karta/resource: statefulsets
+    kite/components: |
+      statefulset: {scaleToZero: true}
+    kite/suspend: |
+      podsLeft: .status.replicas > 0
 spec:
   structureDefinition:
     rootComponent:

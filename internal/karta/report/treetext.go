@@ -78,7 +78,7 @@ func (c Component) branch() branch {
 func (i Instance) branch(podBearing bool) branch {
 	b := branch{name: i.ID}
 	switch {
-	case i.HasTemplate:
+	case i.HasTemplate || i.Pods > 0:
 		b.facts = append(b.facts, podCount(i.Pods))
 	case podBearing:
 		b.facts = append(b.facts, "no template")

@@ -52,6 +52,7 @@
   - [Suspended, {status: {active: 0, ready: 0, conditions: [{type: Suspended, status: "True"}]}}]
   - [Resuming, {spec: {suspend: false}}]
   - [Degraded, {status: {active: 2, ready: 1, failed: 1, conditions: []}}]
+  - [Running, {status: {active: 1, succeeded: 1}}]
   - [Completed, {status: {conditions: [{type: Complete, status: "True"}]}}]
   - [Failed, {status: {conditions: [{type: Failed, status: "True"}]}}]
 - object: {apiVersion: batch/v1, kind: CronJob, spec: {jobTemplate: {spec: {template: *template}}}}
@@ -131,7 +132,7 @@
   - [Suspending, {spec: {suspend: true}}]
   - [Suspended, {status: {state: suspended}}]
   - [Resuming, {spec: {suspend: false}}]
-- object: {apiVersion: ray.io/v1, kind: RayJob, spec: {submitterPodTemplate: *template, rayClusterSpec: {headGroupSpec: {template: *template}}}}
+- object: {apiVersion: ray.io/v1, kind: RayJob, spec: {shutdownAfterJobFinishes: true, submitterPodTemplate: *template, rayClusterSpec: {headGroupSpec: {template: *template}}}}
   pods: head=1 submitter=1
   cpu: 200m
   steps:
