@@ -197,7 +197,8 @@ func TestNewLeaderPrunesAKindThatIsNewerThanItself(t *testing.T) {
 
 func TestKindIsRemovedAndReinstalled(t *testing.T) {
 	w, health := newWorld(t), newHealth(t)
-	m := &model{world: w, t: t, proxy: w.NewProxy(), sites: map[string]*site{}}
+	m := newModel(t, w.Env)
+	m.crd = w.crd
 	m.start(health.flag())
 	m.create("s", "ConfigMap/old")
 	m.converge()
