@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -131,8 +129,8 @@ func (p *past) checkVerdicts(scripts []string, before, site testenv.Object) erro
 			continue
 		}
 		for _, part := range report.Get("parts").Array() {
-			if id := childOf(site.Name(), part.Str); !p.mayHaveBeenWell(id, report, site) {
-				problems = append(problems, fmt.Errorf("%s says True, though %s was unhealthy or not as returned", script, id))
+			if !p.mayHaveBeenWell(part.Str, report, site) {
+				problems = append(problems, fmt.Errorf("%s says True, though %s was unhealthy or not as returned", script, part))
 			}
 		}
 	}
@@ -141,15 +139,12 @@ func (p *past) checkVerdicts(scripts []string, before, site testenv.Object) erro
 
 // mayHaveBeenWell reports whether a child had a good version that kite could still believe in: one
 // from before the site's, and no older than what the handler saw. A watch may lag, but never goes back.
-func (p *past) mayHaveBeenWell(id string, report, site testenv.Object) bool {
-	oldest := math.MinInt
-	if saw := "saw." + gjson.Escape(id); report.Has(saw) {
-		oldest = report.Int(saw)
-	}
-	return slices.ContainsFunc(p.versions[id], func(child testenv.Object) bool {
+func (p *past) mayHaveBeenWell(part string, report, site testenv.Object) bool {
+	oldest := report.Int("saw." + gjson.Escape(part))
+	return slices.ContainsFunc(p.versions[childOf(site.Name(), part)], func(child testenv.Object) bool {
 		asReturned := child.Str("metadata.annotations.rev") == report.Str("rev") &&
 			child.Str("metadata.ownerReferences.0.uid") == site.Str("metadata.uid")
-		healthy := !strings.HasPrefix(id, "Pump/") || child.Str(readyStatus) != "False"
+		healthy := child.Str(readyStatus) != "False"
 		return asReturned && healthy && oldest <= versionOf(child) && versionOf(child) < versionOf(site)
 	})
 }

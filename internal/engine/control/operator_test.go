@@ -29,7 +29,8 @@ def reconcile(site):
     parts = [part for part in site.spec.parts if part.endswith("/x") == (NAME == "annex")]
     report = {"rev": site.spec.rev, "parts": parts}
     if var_bool("look"):
-        report["saw"] = {child.kind + "/" + child.metadata.name: child.metadata.resourceVersion for child in k8s.children(site)}
+        live = {child.kind + "/" + child.metadata.name[len(site.metadata.name) + 1:]: child for child in k8s.children(site)}
+        report["saw"] = {part: live[part].metadata.resourceVersion for part in parts if part in live}
     return {"status": {NAME: report}, "children": [
         {"kind": kind, "metadata": {"name": site.metadata.name + "-" + name, "annotations": {"rev": str(site.spec.rev)}}}
         for kind, name in [part.split("/") for part in parts]
