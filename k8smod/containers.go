@@ -24,7 +24,7 @@ func (k *K8s) containerBuiltins() []*runtime.Builtin {
 			Name: "set_image", Doc: "Sets the image of a container or init container, and returns the object.",
 			Params: kindAndName(runtime.String.Arg("container"), runtime.String.Arg("image")), Uses: edits, Returns: subject,
 		}, func(r *request) (starlark.Value, error) {
-			return r.editContainer(func(container string) string {
+			return r.editContainer("", func(container string) string {
 				return rawjson.Set(container, "image", rawjson.Quote(r.String("image")))
 			})
 		}),
@@ -34,11 +34,15 @@ func (k *K8s) containerBuiltins() []*runtime.Builtin {
 			Uses: edits, Returns: subject,
 		}, setEnv),
 		k.remote(runtime.Builtin{
-			Name: "set_resources", Doc: "Sets the given requests and limits; None removes one." + which,
-			Params: kindAndName(), Keywords: []runtime.Param{runtime.Dict.Opt("requests"), runtime.Dict.Opt("limits"), container}, Uses: edits, Returns: subject,
+			Name: "set_resources", Doc: "Sets the given requests and limits; None removes one. A Pod is resized in place." + which,
+			Params: kindAndName(), Keywords: []runtime.Param{runtime.Dict.Opt("requests"), runtime.Dict.Opt("limits"), container},
+			Uses: append(uses("kind", "get"), runtime.Use{Param: "kind", Verbs: []string{"patch"}, PodSubresource: resize}), Returns: subject,
 		}, setResources),
 	}
 }
+
+// resize is the only subresource through which a Pod's resources can change.
+const resize = "resize"
 
 // podSpecPaths are where workloads, CronJobs and Pods keep their containers.
 var podSpecPaths = []string{"spec.template.spec", "spec.jobTemplate.spec.template.spec", "spec"}
@@ -64,12 +68,16 @@ func findContainer(obj *kube.Object, name string) (list string, index int, _ err
 
 // editContainer replaces the JSON of the call's container. A strategic patch
 // would add a container for a misspelt name, and custom resources take none.
-func (r *request) editContainer(edit func(container string) string) (starlark.Value, error) {
+func (r *request) editContainer(podSubresource string, edit func(container string) string) (starlark.Value, error) {
 	t, obj, err := r.fetch()
 	if err != nil {
 		return nil, err
 	}
-	return wrap(r.client.Update(r.ctx, t.resource, obj, "", func(current *kube.Object) (string, error) {
+	subresource := ""
+	if t.resource.Is("", "pods") {
+		subresource = podSubresource
+	}
+	return wrap(r.client.Update(r.ctx, t.resource, obj, subresource, func(current *kube.Object) (string, error) {
 		path, i, err := findContainer(current, r.String("container"))
 		if err != nil {
 			return "", fmt.Errorf("%s %w", t.resource.Describe(t.key), err)
@@ -105,7 +113,7 @@ func withEntry(list gjson.Result, matches func(gjson.Result) bool, entry string)
 }
 
 func setEnv(r *request) (starlark.Value, error) {
-	return r.editContainer(func(container string) string {
+	return r.editContainer("", func(container string) string {
 		for _, item := range r.Items("env") {
 			name, entry := runtime.Display(item[0]), ""
 			if value, ok := item[1].(starlark.String); ok {
@@ -136,7 +144,7 @@ func setResources(r *request) (starlark.Value, error) {
 			amounts["resources."+field+"."+gjson.Escape(name)] = amount
 		}
 	}
-	return r.editContainer(func(container string) string {
+	return r.editContainer(resize, func(container string) string {
 		for path, amount := range amounts {
 			if amount == "null" {
 				container = rawjson.Delete(container, path)

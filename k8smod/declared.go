@@ -24,6 +24,9 @@ func declareCall(ctx context.Context, client *kube.Client, c *runtime.Call) cont
 	for _, use := range c.Uses() {
 		for _, kind := range kindsOf(c, use) {
 			rights = append(rights, kube.Right{Kind: kind, Subresource: use.Subresource, Verbs: use.Verbs})
+			if res, err := client.Known(kind); err == nil && res.Is("", "pods") && use.PodSubresource != "" {
+				rights[len(rights)-1].Subresource = use.PodSubresource
+			}
 		}
 	}
 	return client.Declare(ctx, c.Builtin.Name, rights)

@@ -64,6 +64,8 @@ type Use struct {
 	// manifests. Otherwise Resource does, as plural.group.
 	Param, Resource string
 	Subresource     string
+	// PodSubresource, if set, replaces Subresource where the resource is pods.
+	PodSubresource string
 
 	// Manifests says that Param holds objects to send, so text in it is YAML and no kind.
 	Manifests bool

@@ -29,6 +29,7 @@ def container_status(container, state, since):
         "ready": state == "running",
         "started": state not in EXIT_CODES,
         "restartCount": 0,
+        "resources": container.resources or {},  # the server resizes only a Pod whose node reports them
         "state": detail,
     }
 

@@ -39,13 +39,20 @@ func (s *survey) request(c *flow.Call) (subjects flow.Set) {
 	for _, use := range usesOf(c) {
 		for _, part := range s.scoped(c, use, namespaces) {
 			for _, o := range s.subjects(c, use, part.namespaces) {
-				s.need(need{c.Pos, c.Name, part.verbs, use.Subresource}, o, "which kind "+c.Name+" is given")
+				s.need(need{c.Pos, c.Name, part.verbs, subresourceOf(use, o)}, o, "which kind "+c.Name+" is given")
 				s.writeExtras(c, use, o)
 				subjects = flow.Union(subjects, o.value(c.Site))
 			}
 		}
 	}
 	return subjects
+}
+
+func subresourceOf(use runtime.Use, o objects) string {
+	if use.PodSubresource != "" && o.resource != nil && o.resource.Is("", "pods") {
+		return use.PodSubresource
+	}
+	return use.Subresource
 }
 
 // usesOf returns the uses that may apply to a call. Those of one target are merged, so that a kind
@@ -57,7 +64,7 @@ func usesOf(c *flow.Call) (uses []runtime.Use) {
 		}
 		i := slices.IndexFunc(uses, func(other runtime.Use) bool {
 			return other.Param == use.Param && other.Resource == use.Resource &&
-				other.Subresource == use.Subresource && other.Scope == use.Scope
+				other.Subresource == use.Subresource && other.PodSubresource == use.PodSubresource && other.Scope == use.Scope
 		})
 		if i < 0 {
 			uses = append(uses, use)

@@ -112,7 +112,7 @@ func newEvent(about *Object, e Event) *corev1.Event {
 		prefix = strings.ToLower(about.Get("kind").Str)
 	}
 	now := metav1.Now()
-	return &corev1.Event{
+	event := &corev1.Event{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Event"},
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: cmp.Or(e.Namespace, about.Namespace, metav1.NamespaceDefault),
@@ -125,6 +125,22 @@ func newEvent(about *Object, e Event) *corev1.Event {
 		Type: e.Type, Reason: e.Reason, Message: Truncate(e.Message, maxEventMessage),
 		Source: corev1.EventSource{Component: e.Source}, Count: 1, FirstTimestamp: now, LastTimestamp: now,
 	}
+	if event.Namespace != cmp.Or(about.Namespace, metav1.NamespaceDefault) {
+		allowElsewhere(event)
+	}
+	return event
+}
+
+// allowElsewhere makes the server accept an event that is not in its object's namespace.
+func allowElsewhere(event *corev1.Event) {
+	if event.InvolvedObject.Namespace == "" {
+		// A reference with no namespace confines its event to default and kube-system.
+		event.InvolvedObject.Namespace = event.Namespace
+		return
+	}
+	// The two namespaces may differ only in an event that has the fields of events.k8s.io.
+	event.EventTime = metav1.NewMicroTime(event.FirstTimestamp.Time)
+	event.ReportingController, event.ReportingInstance, event.Action = event.Source.Component, event.Source.Component, event.Reason
 }
 
 // Truncate cuts text to at most limit bytes, at a character boundary.

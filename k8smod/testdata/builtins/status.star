@@ -78,6 +78,13 @@ assert.eq(messages(namespace), ["five"])
 assert.fails(lambda: k8s.events(a, name = "b"), "neither may follow")
 assert.fails(lambda: k8s.event(a, "Why", "what", type = "Error"), 'want "Normal" \\| "Warning"')
 
+--- events in another namespace
+other = fixture.other_namespace()
+for about in [k8s.create(k8s.obj.config_map(name = "a")), k8s.get("ns", fixture.namespace)]:
+    for _ in range(2):
+        assert.eq(k8s.event(about, "Seen", about.kind, namespace = other).namespace, other)
+    assert.eq([(e.message, e.count, e.regarding.uid) for e in k8s.events(about, namespace = other)], [(about.kind, 2, about.metadata.uid)])
+
 --- wait_for
 def pod(name, state):
     k8s.create(k8s.obj.pod(name = name, annotations = {"kite/simulate": state}, containers = [{"name": "app", "image": "app"}]))

@@ -52,6 +52,13 @@ assert.eq(pod(k8s.set_resources("deploy", "web", requests = {"cpu": None})).cont
 assert.fails(lambda: k8s.set_resources("deploy", "web"), "needs requests= or limits=")
 assert.fails(lambda: k8s.set_resources("deploy", "web", limits = {"cpu": "lots"}), "quantities must match")
 
+--- set_resources resizes a Pod
+container = {"name": "app", "image": "app", "resources": {"requests": {"cpu": "100m"}}}
+k8s.create(k8s.obj.pod(name = "a", annotations = {"kite/simulate": "pending"}, containers = [container]))
+assert.eq(k8s.set_resources("pod", "a", requests = {"cpu": "200m"}).spec.containers[0].resources.requests.cpu, "200m")
+assert.eq(k8s.get("pod", "a").spec.containers[0].resources.requests.cpu, "200m")
+assert.fails(lambda: k8s.set_resources("pod", "a", limits = {"example.com/gpu": 1}), "only cpu and memory")
+
 --- containers of other kinds
 containers = [{"name": "app", "image": "app:1"}]
 version = fixture.custom_api_version()
