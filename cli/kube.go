@@ -29,7 +29,7 @@ func newKubeCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newGenControllerCommand(), newGenWebhookCommand())
+	cmd.AddCommand(newGenControllerCommand(), newGenWebhookCommand(), newMigrateCommand())
 	return cmd
 }
 

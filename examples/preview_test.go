@@ -83,6 +83,9 @@ func snapshot(t *testing.T, env *testenv.Env) map[string]preview.Effect {
 	}
 	all := map[string]preview.Effect{}
 	for _, res := range client.Catalog() {
+		if preferred, _ := client.Known(res.String()); preferred != res {
+			continue // the same objects at another version, whose webhook is not running
+		}
 		if !slices.Contains(res.Verbs, "watch") || slices.Contains([]string{"leases", "ipaddresses", "apiservices", "flowschemas"}, res.Plural) {
 			continue
 		}

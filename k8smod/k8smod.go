@@ -48,12 +48,19 @@ type K8s struct {
 	manager  *control.Manager
 	// lease is the one that the first elected controller asked for.
 	lease *control.Lease
+	// closers are run by Close.
+	closers []func()
 
 	webhooks admission.Servers
 }
 
 // New returns the state for one run, which must end with [K8s.Close].
-func New(options Options) *K8s { return &K8s{options: options} }
+func New(options Options) *K8s {
+	if options.Metrics == nil {
+		options.Metrics = telemetry.NewRegistry()
+	}
+	return &K8s{options: options}
+}
 
 // Module returns the declarations that scripts call.
 func (k *K8s) Module() *runtime.Module {
@@ -62,6 +69,7 @@ func (k *K8s) Module() *runtime.Module {
 		Name: "k8s", Doc: "Reads, changes and controls a cluster.",
 		Builtins: slices.Concat(
 			[]*runtime.Builtin{k.controlBuiltin(), k.webhookBuiltin(), k.configBuiltin(clientClass)}, k.childBuiltins(), k.clusterBuiltins(), offlineBuiltins,
+			k.conversionBuiltins(),
 		),
 		Modules: []*runtime.Module{k.conditionModule(), k.finalizerModule(), k8sobj.Module},
 		Classes: []*runtime.Class{controllerClass, webhookClass, requestClass, clientClass},
@@ -89,6 +97,9 @@ func (k *K8s) clusterBuiltins() []*runtime.Builtin {
 func (k *K8s) Client(call *runtime.Call) (*kube.Client, error) {
 	if err := call.Require(runtime.Cluster); err != nil {
 		return nil, err
+	}
+	if k8sobj.Converting(call.Thread) {
+		return nil, errConverting
 	}
 	if client := k.client.Load(); client != nil {
 		return client, nil
@@ -127,10 +138,20 @@ func (k *K8s) Manager(call *runtime.Call) *control.Manager {
 	return k.manager
 }
 
-// Close stops the watches and the health server.
+func (k *K8s) atClose(closer func()) {
+	k.managing.Lock()
+	defer k.managing.Unlock()
+	k.closers = append(k.closers, closer)
+}
+
+// Close stops the watches and the servers.
 func (k *K8s) Close() {
 	k.managing.Lock()
 	defer k.managing.Unlock()
+	for _, closer := range k.closers {
+		closer()
+	}
+	k.closers = nil
 	if k.manager != nil {
 		k.manager.Close()
 	}

@@ -20,7 +20,15 @@ import (
 var (
 	admissionHandler = runtime.Func("fn(obj) or fn(obj, request)", 1, 2)
 	webhookPath      = regexp.MustCompile(`^/[\w./-]*$`)
+	webhookPathType  = runtime.Text("string", checkWebhookPath)
 	webhookClass     = handleClass("webhook")
+
+	// servingKeywords are those of every builtin that serves a webhook.
+	servingKeywords = []runtime.Param{
+		runtime.IntRange(1, 65535).Default("port", starlark.MakeInt(9443)), runtime.String.Opt("tls_cert"), runtime.String.Opt("tls_key"),
+		runtime.IntRange(1, maxWorkers).Default("workers", starlark.MakeInt(1)), positiveDuration.Default("timeout", starlark.String("30s")),
+		runtime.Bool.Default("block", starlark.True), runtime.IntRange(0, 65535).Opt("health_port"),
+	}
 )
 
 func checkWebhookPath(text string) error {
@@ -35,16 +43,11 @@ func checkWebhookPath(text string) error {
 
 func (k *K8s) webhookBuiltin() *runtime.Builtin {
 	return &runtime.Builtin{
-		Name:   "webhook",
-		Doc:    "Serves an admission webhook over HTTPS until kite is stopped. With block=False it returns a webhook at once.",
-		Params: []runtime.Param{runtime.Text("string", checkWebhookPath).Arg("path")},
-		Keywords: []runtime.Param{
-			admissionHandler.Opt("validate"), admissionHandler.Opt("mutate"),
-			runtime.IntRange(1, 65535).Default("port", starlark.MakeInt(9443)), runtime.String.Opt("tls_cert"), runtime.String.Opt("tls_key"),
-			runtime.IntRange(1, maxWorkers).Default("workers", starlark.MakeInt(1)), positiveDuration.Default("timeout", starlark.String("30s")),
-			runtime.Bool.Default("block", starlark.True), runtime.IntRange(0, 65535).Opt("health_port"),
-		},
-		Needs: runtime.Serve, Check: checkWebhook,
+		Name:     "webhook",
+		Doc:      "Serves an admission webhook over HTTPS until kite is stopped. With block=False it returns a webhook at once.",
+		Params:   []runtime.Param{webhookPathType.Arg("path")},
+		Keywords: append([]runtime.Param{admissionHandler.Opt("validate"), admissionHandler.Opt("mutate")}, servingKeywords...),
+		Needs:    runtime.Serve, Check: checkWebhook,
 		Effect: runtime.StartsWebhook, Returns: runtime.Shape{Form: runtime.InstanceOf, Class: webhookClass},
 		Run: k.webhook,
 	}
@@ -60,27 +63,53 @@ func checkWebhook(c *runtime.Call) error {
 func (k *K8s) webhook(c *runtime.Call) (starlark.Value, error) {
 	if k.options.Once != nil {
 		c.Host().Log().Info("--once serves no webhook", "path", c.String("path"))
-		done := make(chan struct{})
-		close(done)
-		return &serviceHandle{webhookClass, c.String("path"), func() {}, done}, nil
+		return endedWebhook(c), nil
 	}
+	route, err := k.newRoute(c)
+	if err != nil {
+		return nil, err
+	}
+	handlers := admissionHandlers{validate: c.Callback(c.Callable("validate"), route.Timeout), mutate: c.Callback(c.Callable("mutate"), route.Timeout)}
+	route.Handler = handlers.review
+	if c.Has("validate") && c.Has("mutate") {
+		route.Recheck = admissionHandlers{validate: handlers.validate}.review
+	}
+	remove, err := k.serveOnPort(c, route)
+	if err != nil {
+		return nil, err
+	}
+	return serveUntilStopped(c, remove)
+}
+
+// newRoute readies the script to serve by a call's [servingKeywords]. The route has no handler yet.
+func (k *K8s) newRoute(c *runtime.Call) (admission.Route, error) {
+	if err := c.AddWorkers(c.Int("workers")); err != nil {
+		return admission.Route{}, err
+	}
+	return admission.Route{
+		Path: c.String("path"), Workers: c.Int("workers"), Timeout: c.Duration("timeout"), Stuck: c.Host().Stuck, Metrics: k.options.Metrics,
+	}, k.serveHealth(c)
+}
+
+// serveOnPort serves a route with the port and the certificate that the call or the flags give.
+func (k *K8s) serveOnPort(c *runtime.Call, route admission.Route) (remove func(), _ error) {
 	files, err := k.keyPair(c)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.AddWorkers(c.Int("workers")); err != nil {
-		return nil, err
-	}
-	if err := k.serveHealth(c); err != nil {
-		return nil, err
-	}
-	timeout := c.Duration("timeout")
-	handlers := admissionHandlers{validate: c.Callback(c.Callable("validate"), timeout), mutate: c.Callback(c.Callable("mutate"), timeout)}
-	route := admission.Route{Path: c.String("path"), Handler: handlers.review, Workers: c.Int("workers"), Timeout: timeout, Stuck: c.Host().Stuck}
-	remove, err := k.webhooks.Add(cmp.Or(k.options.WebhookAddress, ":"+strconv.Itoa(c.Int("port"))), files, route, c.Host().Log())
-	if err != nil {
-		return nil, err
-	}
+	_, remove, err = k.webhooks.Add(cmp.Or(k.options.WebhookAddress, ":"+strconv.Itoa(c.Int("port"))), files, route, c.Host().Log())
+	return remove, err
+}
+
+// endedWebhook is the result of a call that leaves the script nothing to wait for.
+func endedWebhook(c *runtime.Call) starlark.Value {
+	done := make(chan struct{})
+	close(done)
+	return &serviceHandle{webhookClass, c.String("path"), func() {}, done}
+}
+
+// serveUntilStopped calls remove when the script or the returned webhook is stopped.
+func serveUntilStopped(c *runtime.Call, remove func()) (starlark.Value, error) {
 	ctx, stop := context.WithCancel(c.Host().Stopping())
 	done := c.Host().Go(func(context.Context) error {
 		defer stop()
@@ -89,7 +118,7 @@ func (k *K8s) webhook(c *runtime.Call) (starlark.Value, error) {
 		return nil
 	})
 	if !c.Bool("block") {
-		return &serviceHandle{webhookClass, route.Path, stop, done}, nil
+		return &serviceHandle{webhookClass, c.String("path"), stop, done}, nil
 	}
 	return nil, c.Await(done)
 }

@@ -89,6 +89,7 @@ var module = &runtime.Module{
 			Effect: runtime.Local,
 			Params: []runtime.Param{runtime.Any.Arg("manifest")}, NoTry: true, Run: asObject,
 		},
+		roundTripBuiltin,
 		{
 			Name: "start", Doc: "Runs a script beside the test as `kite run` would, until the test ends, and returns a `test.script` once it has started a controller or ended.",
 			Effect:   runtime.Remote,

@@ -170,3 +170,19 @@ k8s.control("cm", reconcile = lambda obj: print("reconciled"), leader_election =
 		t.Error("the process was no standby")
 	}
 }
+
+func TestWarningsOfSeveralLinesReachKubectl(t *testing.T) {
+	t.Parallel()
+	env, s := testenv.New(t), newSite(t)
+	kite := env.Start(s.command(`
+def validate(obj, request):
+    request.warn("first\r\n\tsecond\n")
+    return {"allowed": True, "warnings": ["/validate", "third\nfourth"]}
+
+k8s.webhook("/validate", validate = validate, **TLS)
+`))
+	s.register(env, kite, "Validating", "/validate")
+	_, stderr, _ := env.TryKubectl(configMap("a", "{}"), "create", "-f", "-")
+	contains(t, stderr, "Warning: first second\n", "Warning: third fourth\n")
+	kite.Stop()
+}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -68,7 +70,7 @@ func parseReview(body []byte) (Request, error) {
 
 // response returns the reply that carries the verdict.
 func (v Verdict) response(r Request) (*admissionv1.AdmissionResponse, error) {
-	response := &admissionv1.AdmissionResponse{Allowed: v.Allowed, Warnings: v.Warnings}
+	response := &admissionv1.AdmissionResponse{Allowed: v.Allowed, Warnings: oneLineEach(v.Warnings)}
 	if !v.Allowed {
 		response.Result = &metav1.Status{Message: v.Message, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden}
 		if v.Message == "" {
@@ -89,6 +91,15 @@ func (v Verdict) response(r Request) (*admissionv1.AdmissionResponse, error) {
 		response.PatchType = new(admissionv1.PatchTypeJSONPatch)
 	}
 	return response, nil
+}
+
+// oneLineEach puts a space for each run of control characters. A warning travels
+// as an HTTP header, and the API server drops one that does not fit there.
+func oneLineEach(warnings []string) (lines []string) {
+	for _, warning := range warnings {
+		lines = append(lines, strings.Join(strings.FieldsFunc(warning, unicode.IsControl), " "))
+	}
+	return lines
 }
 
 // decodeDiffering decodes two values without the members whose text is the same

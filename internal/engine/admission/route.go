@@ -8,11 +8,13 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
 
+	"kite/internal/engine/telemetry"
 	"kite/internal/kube"
 )
 
@@ -23,53 +25,95 @@ const MaxRequestSize = 8 << 20
 // each write to a cluster into a dry run too.
 type Handler func(ctx context.Context, r Request) (Verdict, error)
 
-// A Route is one webhook.
+// A Route is one webhook. It has either a Handler or a Converter.
 type Route struct {
 	Path    string
 	Handler Handler
+	// Recheck, if set, answers at [RecheckPath], with the same workers.
+	Recheck   Handler
+	Converter Converter
 	// Workers is how many requests the handler gets at a time.
 	Workers int
 	// Timeout bounds a request, with its wait for a worker.
 	Timeout time.Duration
 	// Stuck returns why the process needs a restart, or nil. [HealthPath] reports it.
-	Stuck func() error
+	Stuck   func() error
+	Metrics *telemetry.Registry
 }
+
+const recheckSuffix = "/after-mutation"
+
+// RecheckPath is where a mutating webhook validates the object that all mutations have left.
+// It needs a path of its own, since a request does not say in which phase it is sent.
+func RecheckPath(path string) string { return strings.TrimSuffix(path, "/") + recheckSuffix }
 
 // An endpoint is a route that is being served.
 type endpoint struct {
 	Route
+	// serve answers at Path. serveRecheck is nil without a Recheck.
+	serve, serveRecheck http.Handler
+
 	log     *slog.Logger
 	workers chan struct{}
 	running sync.WaitGroup
 }
 
-func (e *endpoint) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+func newEndpoint(route Route, log *slog.Logger) *endpoint {
+	e := &endpoint{Route: route, log: log.With("webhook", route.Path), workers: make(chan struct{}, route.Workers)}
+	serve := e.admitting(route.Handler)
+	if route.Converter != nil {
+		serve = e.serveConversion
+	}
+	e.serve = route.Metrics.Webhook(route.Path, serve)
+	if route.Recheck != nil {
+		e.serveRecheck = route.Metrics.Webhook(RecheckPath(route.Path), e.admitting(route.Recheck))
+	}
+	return e
+}
+
+// readReview returns the parsed body of a POST. If there is none, it has sent the refusal.
+func readReview[T any](w http.ResponseWriter, request *http.Request, limit int64, parse func([]byte) (T, error)) (review T, ok bool) {
 	if request.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
-		http.Error(w, "want a POST of an AdmissionReview", http.StatusMethodNotAllowed)
-		return
+		http.Error(w, "want a POST of a review", http.StatusMethodNotAllowed)
+		return review, false
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, request.Body, MaxRequestSize))
+	body, err := io.ReadAll(http.MaxBytesReader(w, request.Body, limit))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		http.Error(w, fmt.Sprintf("the request is larger than the limit of %d MiB", MaxRequestSize>>20), http.StatusRequestEntityTooLarge)
-		return
+		http.Error(w, fmt.Sprintf("the request is larger than the limit of %d MiB", limit>>20), http.StatusRequestEntityTooLarge)
+		return review, false
 	}
-	var r Request
 	if err == nil {
-		r, err = parseReview(body)
+		review, err = parse(body)
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
 	}
-	response, err := e.review(request.Context(), r, e.timeFor(request))
-	if err != nil {
-		e.logFailure(r, err)
-		response = failure(err)
+	return review, err == nil
+}
+
+func (e *endpoint) admitting(handler Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, request *http.Request) {
+		r, ok := readReview(w, request, MaxRequestSize, parseReview)
+		if !ok {
+			return
+		}
+		response, err := inWorker(e, request, func(ctx context.Context) (*admissionv1.AdmissionResponse, error) {
+			verdict, err := handler(r.attach(ctx), r)
+			if err != nil {
+				return nil, err
+			}
+			return verdict.response(r)
+		})
+		if err != nil {
+			object := r.Kind.Kind + " " + kube.Key{Namespace: r.Namespace, Name: r.Name}.String()
+			e.logFailure("the handler failed, so the request is denied", err, slog.String("operation", string(r.Operation)), slog.String("object", object))
+			response = failure(err)
+		}
+		response.UID = r.UID
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: reviewType, Response: response})
 	}
-	response.UID = r.UID
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: reviewType, Response: response})
 }
 
 // timeFor ends a request before the API server would, so that the user sees the
@@ -81,33 +125,31 @@ func (e *endpoint) timeFor(request *http.Request) time.Duration {
 	return e.Timeout
 }
 
-// review answers on time even if the handler is slow to notice its deadline.
-func (e *endpoint) review(ctx context.Context, r Request, limit time.Duration) (*admissionv1.AdmissionResponse, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, overrun(limit))
+// inWorker does the work of a request. It returns on time even if the work is slow to notice its deadline.
+func inWorker[T any](e *endpoint, request *http.Request, work func(context.Context) (T, error)) (none T, _ error) {
+	limit := e.timeFor(request)
+	ctx, cancel := context.WithTimeoutCause(request.Context(), limit, overrun(limit))
 	defer cancel()
 	select {
 	case e.workers <- struct{}{}:
 	case <-ctx.Done():
-		return nil, fmt.Errorf("all %d workers stayed busy (workers=): %w", e.Workers, context.Cause(ctx))
+		return none, fmt.Errorf("all %d workers stayed busy (workers=): %w", e.Workers, context.Cause(ctx))
 	}
 	type outcome struct {
-		verdict Verdict
-		err     error
+		result T
+		err    error
 	}
 	done := make(chan outcome, 1)
 	e.running.Go(func() {
 		defer func() { <-e.workers }()
-		verdict, err := e.Handler(r.attach(ctx), r)
-		done <- outcome{verdict, err}
+		result, err := work(ctx)
+		done <- outcome{result, err}
 	})
 	select {
 	case o := <-done:
-		if o.err != nil {
-			return nil, o.err
-		}
-		return o.verdict.response(r)
+		return o.result, o.err
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return none, context.Cause(ctx)
 	}
 }
 
@@ -119,13 +161,13 @@ func (o overrun) Error() string {
 
 func (o overrun) Unwrap() error { return context.DeadlineExceeded }
 
-func (e *endpoint) logFailure(r Request, err error) {
-	attrs := []any{"operation", r.Operation, "object", r.Kind.Kind + " " + kube.Key{Namespace: r.Namespace, Name: r.Name}.String(), "error", err}
+func (e *endpoint) logFailure(message string, err error, attrs ...slog.Attr) {
+	attrs = append(attrs, slog.Any("error", err))
 	var traced interface{ Backtrace() string }
 	if errors.As(err, &traced) {
-		attrs = append(attrs, "backtrace", traced.Backtrace())
+		attrs = append(attrs, slog.String("backtrace", traced.Backtrace()))
 	}
-	e.log.Error("the handler failed, so the request is denied", attrs...)
+	e.log.LogAttrs(context.Background(), slog.LevelError, message, attrs...)
 }
 
 type requestKey struct{}

@@ -34,15 +34,15 @@ type server struct {
 }
 
 // Add serves a route at once. remove returns when its last request has been answered.
-func (all *Servers) Add(address string, files KeyPair, route Route, log *slog.Logger) (remove func(), err error) {
-	e := &endpoint{Route: route, log: log.With("webhook", route.Path), workers: make(chan struct{}, route.Workers)}
+func (all *Servers) Add(address string, files KeyPair, route Route, log *slog.Logger) (listening net.Addr, remove func(), err error) {
+	e := newEndpoint(route, log)
 	s, err := all.register(address, files, e, log)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// The log can block, so it is written without the lock that requests need.
 	e.log.Info("serving a webhook", "address", s.listener.Addr().String())
-	return func() {
+	return s.listener.Addr(), func() {
 		if all.forget(address, route.Path) {
 			s.shutDown()
 		}
@@ -94,10 +94,10 @@ func (all *Servers) listen(address string, files KeyPair, log *slog.Logger) (*se
 }
 
 func (all *Servers) dispatch(s *server, w http.ResponseWriter, r *http.Request) {
-	switch e, paths := all.enter(s, r.URL.Path); {
+	switch e, handler := all.enter(s, r.URL.Path); {
 	case e != nil:
 		defer e.running.Done()
-		e.ServeHTTP(w, r)
+		handler.ServeHTTP(w, r)
 	case r.URL.Path == HealthPath:
 		if err := all.stuck(s); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
@@ -105,7 +105,7 @@ func (all *Servers) dispatch(s *server, w http.ResponseWriter, r *http.Request) 
 		}
 		_, _ = w.Write([]byte("ok"))
 	default:
-		http.Error(w, "no webhook has this path; there are "+strings.Join(paths, ", "), http.StatusNotFound)
+		http.Error(w, "no webhook has this path; there are "+strings.Join(all.paths(s), ", "), http.StatusNotFound)
 	}
 }
 
@@ -121,16 +121,27 @@ func (all *Servers) stuck(s *server) error {
 	return nil
 }
 
-// enter returns the endpoint at path, with one more request running, or else the paths that there are.
-func (all *Servers) enter(s *server, path string) (*endpoint, []string) {
+// enter returns the endpoint that answers at path, with one more request running, or nil.
+func (all *Servers) enter(s *server, path string) (*endpoint, http.Handler) {
 	all.mu.RLock()
 	defer all.mu.RUnlock()
-	e := s.endpoints[path]
-	if e == nil {
-		return nil, slices.Sorted(maps.Keys(s.endpoints))
+	if e := s.endpoints[path]; e != nil {
+		e.running.Add(1)
+		return e, e.serve
 	}
-	e.running.Add(1)
-	return e, nil
+	for _, e := range s.endpoints {
+		if e.Recheck != nil && RecheckPath(e.Path) == path {
+			e.running.Add(1)
+			return e, e.serveRecheck
+		}
+	}
+	return nil, nil
+}
+
+func (all *Servers) paths(s *server) []string {
+	all.mu.RLock()
+	defer all.mu.RUnlock()
+	return slices.Sorted(maps.Keys(s.endpoints))
 }
 
 // forget reports whether the path was the last of its address.

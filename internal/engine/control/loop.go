@@ -140,7 +140,7 @@ func (l *loop) awaitTurn(ctx context.Context) bool {
 		return false
 	}
 	l.filled.Store(true)
-	l.log.Info("watching " + l.kinds.primary.String())
+	l.announceKind()
 	if l.elects() {
 		l.warmChildCaches(ctx)
 	}

@@ -39,7 +39,15 @@ type Meter struct {
 	recent [60]struct{ second, count int64 }
 }
 
-var reconcileBuckets = []float64{0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60}
+// Buckets are controller-runtime's, so that a query can name one or sum over programs of both sorts.
+var (
+	// The first is kite's own: most passes take less than 5 ms.
+	reconcileBuckets = []float64{
+		0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8, 0.9,
+		1, 1.25, 1.5, 1.75, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9, 10, 15, 20, 25, 30, 40, 50, 60,
+	}
+	powersOfTen = prometheus.ExponentialBuckets(10e-9, 10, 12)
+)
 
 // Meter returns the metrics of the controller with a name.
 func (r *Registry) Meter(name string, workers int) *Meter {
@@ -59,7 +67,7 @@ func newMeter(name string, registry prometheus.Registerer) *Meter {
 	result := func(label string) prometheus.Counter {
 		return series{own.factory, own.prefix, prometheus.Labels{"controller": name, "result": label}}.counter("reconcile_total", "Reconciles, by result.")
 	}
-	failed, queueBuckets := result("error"), prometheus.ExponentialBuckets(10e-9, 10, 12)
+	failed := result("error")
 	return &Meter{
 		results: [...]prometheus.Counter{
 			Success: result("success"), RequeueAfter: result("requeue_after"), Requeue: result("requeue"), Error: failed, TerminalError: failed,
@@ -76,8 +84,8 @@ func newMeter(name string, registry prometheus.Registerer) *Meter {
 		queue: queueMetrics{
 			depth:      queue.gauge("depth", "Objects that wait for a worker."),
 			adds:       queue.counter("adds_total", "Objects that were queued."),
-			waited:     queue.histogram("queue_duration_seconds", "Time that objects waited for a worker.", queueBuckets),
-			worked:     queue.histogram("work_duration_seconds", "Time that workers held objects.", queueBuckets),
+			waited:     queue.histogram("queue_duration_seconds", "Time that objects waited for a worker.", powersOfTen),
+			worked:     queue.histogram("work_duration_seconds", "Time that workers held objects.", powersOfTen),
 			unfinished: queue.gauge("unfinished_work_seconds", "Time that all running passes have taken so far."),
 			longest:    queue.gauge("longest_running_processor_seconds", "Time that the oldest running pass has taken so far."),
 		},

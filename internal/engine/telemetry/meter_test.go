@@ -1,6 +1,9 @@
 package telemetry
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -21,6 +24,19 @@ func TestLastMinuteSlides(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Dashboards name these bounds, and a sum over several programs needs the same in each.
+func TestReconcileBucketsAreServed(t *testing.T) {
+	registry := NewRegistry()
+	registry.Meter("a", 1)
+	served := httptest.NewRecorder()
+	registry.Handler().ServeHTTP(served, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	for _, bound := range []string{"0.001", "0.15", "0.45", "0.9", "1.75", "4.5", "9", "25", "60"} {
+		if want := `controller_runtime_reconcile_time_seconds_bucket{controller="a",le="` + bound + `"}`; !strings.Contains(served.Body.String(), want) {
+			t.Errorf("%s is not served", want)
+		}
+	}
 }
 
 // BenchmarkPass is what metrics add to a pass, apart from the queue's own.

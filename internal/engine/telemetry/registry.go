@@ -21,6 +21,7 @@ var OwnPrefixes = []string{"controller_runtime_", "workqueue_", "rest_client_", 
 // A Registry holds the metrics of one run of a script.
 type Registry struct {
 	*prometheus.Registry
+	webhooks webhookMetrics
 
 	mu     sync.Mutex
 	meters map[string]*Meter
@@ -29,6 +30,7 @@ type Registry struct {
 // NewRegistry returns a registry that already counts API requests.
 func NewRegistry() *Registry {
 	r := &Registry{Registry: prometheus.NewRegistry(), meters: map[string]*Meter{}}
+	r.webhooks = newWebhookMetrics(r)
 	client := clientMetrics
 	r.MustRegister(client.results, client.durations)
 	return r

@@ -11,6 +11,7 @@ import (
 	"go.starlark.net/starlark"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kite/internal/crd"
 	"kite/runtime"
 )
 
@@ -57,17 +58,20 @@ var crdMaker = func() *constructor {
 }()
 
 var crdBuiltin = &runtime.Builtin{
-	Name:   "crd",
-	Doc:    "Builds a CustomResourceDefinition with one version, a status subresource with conditions, and a Ready column.",
+	Name: "crd",
+	Doc: "Builds a CustomResourceDefinition with a status subresource with conditions, and a Ready column. " +
+		"versions adds further versions, and storage names the stored one.",
 	Effect: runtime.Local, Returns: constructed(crdKind),
 	Params: []runtime.Param{runtime.String.Arg("group"), runtime.String.Arg("version"), runtime.String.Arg("kind"), runtime.String.Arg("plural")},
-	Keywords: []runtime.Param{
-		runtime.OneOf("Namespaced", "Cluster").Default("scope", str("Namespaced")),
-		paramTypes[formMap].Opt("spec"), paramTypes[formMap].Opt("status"), paramTypes[formList].Opt("validations"),
-		runtime.String.Opt("description"), runtime.String.Opt("singular"),
-		paramTypes[formList].Opt("short_names"), paramTypes[formList].Opt("categories"), paramTypes[formList].Opt("printer_columns"),
-		paramTypes[formMap].Opt("labels"), paramTypes[formMap].Opt("annotations"),
-	},
+	Keywords: slices.Concat(
+		[]runtime.Param{runtime.OneOf("Namespaced", "Cluster").Default("scope", str("Namespaced"))},
+		versionKeywords,
+		[]runtime.Param{
+			runtime.String.Opt("singular"), paramTypes[formList].Opt("short_names"), paramTypes[formList].Opt("categories"),
+			paramTypes[formMap].Opt("labels"), paramTypes[formMap].Opt("annotations"),
+			runtime.Dict.Opt("versions"), runtime.String.Opt("storage"),
+		},
+	),
 	NoTry: true,
 	Run:   buildCRD,
 }
@@ -96,17 +100,19 @@ func buildCRD(c *runtime.Call) (starlark.Value, error) {
 			return nil, under(k.name, err)
 		}
 	}
-	version := d.root.find("spec", "versions", firstItem)
-	version.fill("served", "true")
-	version.fill("storage", "true")
-	version.fill("subresources", `{"status":{}}`)
-	if err := completeColumns(version); err != nil {
-		return nil, under("printer_columns", err)
-	}
-	if err := putRootSchema(version.ensure("schema", "openAPIV3Schema"), c); err != nil {
+	versions, functions, err := buildVersions(c)
+	if err != nil {
 		return nil, err
 	}
-	return &Value{maker: crdMaker, json: d.json()}, nil
+	d.root.ensure("spec", "versions").set("[" + strings.Join(versions, ",") + "]")
+	definition := crd.Definition(d.json())
+	if err := functions.checkLossless(definition); err != nil {
+		return nil, err
+	}
+	if len(functions) > 0 {
+		definition = definition.AwaitingWebhook()
+	}
+	return &Value{maker: crdMaker, json: string(definition), converters: functions}, nil
 }
 
 var columnTypes = []string{"string", "integer", "number", "boolean", "date"}

@@ -84,27 +84,28 @@ const (
 		`"reason":{"type":"string"},"message":{"type":"string"}}}}`
 )
 
-func putRootSchema(root *node, c *runtime.Call) error {
+func putRootSchema(root *node, given versionSource) error {
 	root.fill("type", `"object"`)
-	if c.Has("description") {
-		root.fill("description", quote(c.String("description")))
+	if description := given("description"); description != nil {
+		root.fill("description", quote(runtime.Display(description)))
 	}
 	spec, status := root.ensure("properties", "spec"), root.ensure("properties", "status")
-	if err := putFields(spec, c.Value("spec")); err != nil {
+	if err := putFields(spec, given("spec")); err != nil {
 		return under("spec", err)
 	}
-	if err := putFields(status, c.Value("status")); err != nil {
+	if err := putFields(status, given("status")); err != nil {
 		return under("status", err)
 	}
-	if c.Has("validations") {
-		rules, err := new(encoder).encode(schemaShape.field(celRules), c.Value("validations"))
+	validations := given("validations")
+	if validations != nil {
+		rules, err := new(encoder).encode(schemaShape.field(celRules), validations)
 		if err != nil {
 			return under("validations", err)
 		}
 		spec.fill(celRules, rules)
 	}
 	// An object without a spec would skip its checks and its defaults.
-	if spec.find("required") != nil || c.Has("validations") {
+	if spec.find("required") != nil || validations != nil {
 		root.fill("required", `["spec"]`)
 	} else {
 		spec.fill("default", "{}")

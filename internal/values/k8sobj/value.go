@@ -18,6 +18,8 @@ type Value struct {
 	// given is json without the derived fields, so that a value built on this
 	// one derives them afresh: under a new name it selects other pods.
 	given string
+	// converters are the functions of a CRD's versions.
+	converters converters
 }
 
 var (
@@ -39,9 +41,17 @@ var valueClass = &runtime.Class{
 func (c *constructor) typeName() string { return "k8s.obj." + c.names[0] }
 
 func (v *Value) Type() string          { return v.maker.typeName() }
-func (v *Value) Freeze()               {}
+func (v *Value) Freeze()               {} // [object.Freeze] reaches the functions through Held
 func (v *Value) Truth() starlark.Bool  { return true }
 func (v *Value) Hash() (uint32, error) { return 0, fmt.Errorf("unhashable type: %s", v.Type()) }
+
+// Held implements [object.Holder].
+func (v *Value) Held() []starlark.Value {
+	if len(v.converters) == 0 {
+		return nil
+	}
+	return v.converters.functions()
+}
 
 // JSONValue returns a fresh AttrDict, which the caller may edit.
 func (v *Value) JSONValue() starlark.Value { return object.DictFromJSON(v.json) }
