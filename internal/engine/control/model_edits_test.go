@@ -137,6 +137,14 @@ func (c *chaos) tryPatch(kind, name, patch string, subresource ...string) {
 	}
 }
 
+// setPumps gives a status to all that exist.
+func (c *chaos) setPumps(ready string) {
+	c.note("the Pumps are ready: %s", ready)
+	for _, pump := range c.List(pumpCRD.Name) {
+		c.tryPatch(pumpCRD.Name, pump.Name(), fmt.Sprintf("status: {conditions: [{type: Ready, status: %q}]}", ready), "status")
+	}
+}
+
 // meddle does what other people do to children, which may not exist just now.
 func (c *chaos) meddle(name string) {
 	kind, child, _ := strings.Cut(childOf(name, pick(c.dice, c.allParts())), "/")
@@ -155,9 +163,7 @@ func (c *chaos) meddle(name string) {
 		c.note("delete %s %s", kind, child)
 		c.deleteIfPresent(c.t, kind, child)
 	case roll < 80:
-		pump, ready := name+pick(c.dice, []string{"-a", "-x"}), pick(c.dice, []string{"False", "False", "True"})
-		c.note("Pump %s is ready: %s", pump, ready)
-		c.tryPatch(pumpCRD.Name, pump, fmt.Sprintf("status: {conditions: [{type: Ready, status: %q}]}", ready), "status")
+		c.setPumps(pick(c.dice, []string{"False", "False", "True"}))
 	case roll < 90 && c.sites[name] != nil:
 		// Another operator's child, to which it has copied kite's marks.
 		guest, uid := fmt.Sprint(name, "-guest-", len(c.history)), c.sites[name].uid

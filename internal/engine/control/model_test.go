@@ -89,6 +89,8 @@ func (c *chaos) run(seed int) {
 	}
 	c.heal()
 	c.converge()
+	c.setPumps("False")
+	c.converge()
 
 	// Passes that are under way may still write, but then there must be a round of none.
 	testenv.Eventually(c.t, func() error {
