@@ -67,6 +67,7 @@ func addGenerateFlags(cmd *cobra.Command) *generateFlags {
 	flags.Func("memory", "memory limit, as a `QUANTITY` (default 256Mi)", f.setMemory)
 	flags.StringArrayVar(&f.options.Resources, "resource", nil, "add the CRDs in a YAML `FILE`, or those that a .star file prints or applies; repeatable")
 	flags.StringVar(&f.dockerfile, "dockerfile", "", "also write a Dockerfile to `FILE`, for an image that holds the script")
+	flags.BoolVar(&f.install.NoNamespace, "no-namespace", false, "leave the Namespace out of the manifests")
 	flags.BoolVar(&f.explain, "explain", false, "print each RBAC rule with the lines that need it, in place of the manifests")
 	flags.StringVar(&f.client.Kubeconfig, "kubeconfig", "", "kubeconfig `FILE` of a cluster to ask about unknown kinds")
 	flags.StringVar(&f.client.Context, "context", "", "`NAME` of the kubeconfig context to ask")

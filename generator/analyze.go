@@ -34,7 +34,8 @@ type Analysis struct {
 	// Notes tell of assumptions that the user should check.
 	Notes []string
 
-	options Options
+	options       Options
+	installedCRDs []string
 }
 
 // Analyze finds what a program needs, and bundles its files. Whatever it cannot know
@@ -47,7 +48,7 @@ func Analyze(ctx context.Context, program *runtime.Program, options Options) (*A
 	bundle, err := newBundle(program, found.Files, options.VarFiles)
 	return &Analysis{
 		Name: found.Name, Controllers: found.Controllers, Servers: found.Servers, Rules: found.Rules,
-		CRDs: found.CRDs, Bundle: bundle, Notes: found.Notes, options: options,
+		CRDs: found.CRDs, Bundle: bundle, Notes: found.Notes, options: options, installedCRDs: found.InstalledCRDs,
 	}, err
 }
 

@@ -1,6 +1,7 @@
 package generator
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -8,16 +9,16 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"kite/internal/engine/health"
 )
 
 // MountPath is where the Pod finds the bundle.
 const MountPath = "/etc/kite"
-
-// user is that of kite's own image. Any other image runs under it too.
-const user = 65532
 
 // runArgs returns the arguments of kite in the Pod.
 func runArgs(a *Analysis, flags []string) []string {
@@ -43,14 +44,20 @@ func deployment(meta metav1.ObjectMeta, a *Analysis, install Install) (*appsv1.D
 	for _, file := range a.Bundle.Files {
 		volume.Items = append(volume.Items, corev1.KeyToPath{Key: file.key(), Path: file.Path})
 	}
+	var spread []corev1.TopologySpreadConstraint
+	if install.Replicas > 1 {
+		spread = spreading(meta)
+	}
 	return &appsv1.Deployment{TypeMeta: typeOf("apps/v1", "Deployment"), ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
 		Replicas: &install.Replicas, Strategy: strategy, Selector: &metav1.LabelSelector{MatchLabels: meta.Labels},
 		Template: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Labels: meta.Labels, Annotations: map[string]string{"kite/checksum": a.Bundle.checksum()}},
 			Spec: corev1.PodSpec{
-				ServiceAccountName: meta.Name,
+				ServiceAccountName:        meta.Name,
+				TopologySpreadConstraints: spread,
 				SecurityContext: &corev1.PodSecurityContext{
-					RunAsNonRoot: new(true), RunAsUser: new(int64(user)), RunAsGroup: new(int64(user)),
+					// The user is the image's, or the one that OpenShift assigns.
+					RunAsNonRoot:   new(true),
 					SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 				},
 				Containers: []corev1.Container{container(a, install)},
@@ -58,6 +65,24 @@ func deployment(meta metav1.ObjectMeta, a *Analysis, install Install) (*appsv1.D
 			},
 		},
 	}}, nil
+}
+
+// spreading prefers other nodes and zones, so that a small cluster still runs every replica.
+func spreading(meta metav1.ObjectMeta) (all []corev1.TopologySpreadConstraint) {
+	for _, key := range []string{corev1.LabelHostname, corev1.LabelTopologyZone} {
+		all = append(all, corev1.TopologySpreadConstraint{
+			MaxSkew: 1, TopologyKey: key, WhenUnsatisfiable: corev1.ScheduleAnyway, LabelSelector: &metav1.LabelSelector{MatchLabels: meta.Labels},
+		})
+	}
+	return all
+}
+
+// disruptionBudget never holds up a drain for a broken Pod, or after the replicas go back to one.
+func disruptionBudget(meta metav1.ObjectMeta) *policyv1.PodDisruptionBudget {
+	return &policyv1.PodDisruptionBudget{TypeMeta: typeOf("policy/v1", "PodDisruptionBudget"), ObjectMeta: meta, Spec: policyv1.PodDisruptionBudgetSpec{
+		Selector:       &metav1.LabelSelector{MatchLabels: meta.Labels},
+		MaxUnavailable: new(intstr.FromInt32(1)), UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
+	}}
 }
 
 // strategyFor lets old and new Pods overlap only if a Lease keeps all but one from writing.
@@ -96,17 +121,35 @@ func container(a *Analysis, install Install) corev1.Container {
 			AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 		},
 	}
-	for _, arg := range runArgs(a, install.Flags) {
+	args := runArgs(a, install.Flags)
+	for _, name := range a.installedCRDs {
+		args = append(args, "--installed-crd="+name)
+	}
+	for _, arg := range args {
 		// The kubelet expands $(NAME), and reads $$ as one $.
 		c.Args = append(c.Args, strings.ReplaceAll(arg, "$", "$$"))
 	}
-	addProbes(&c, a.Controllers)
+	addProbes(&c, a)
 	return c
 }
 
-func addProbes(c *corev1.Container, controllers []Controller) {
-	i := slices.IndexFunc(controllers, func(c Controller) bool { return c.HealthPort != 0 })
-	if i < 0 {
+// healthPort returns the one that the script's controllers and webhooks share, or 0.
+func (a *Analysis) healthPort() (port int) {
+	for _, c := range a.Controllers {
+		port = cmp.Or(port, c.HealthPort)
+	}
+	for _, server := range a.Servers {
+		port = cmp.Or(port, server.Call.Int("health_port"))
+	}
+	return port
+}
+
+func addProbes(c *corev1.Container, a *Analysis) {
+	elected := slices.IndexFunc(a.Controllers, func(c Controller) bool { return c.Elected })
+	if a.healthPort() == 0 {
+		if elected >= 0 && len(a.Servers) == 0 {
+			a.note("%s: without a health_port the Pod has no probes, so a broken version replaces a working one", a.Controllers[elected].Place)
+		}
 		return
 	}
 	probe := func(path string, period, failures int32) *corev1.Probe {
@@ -115,10 +158,10 @@ func addProbes(c *corev1.Container, controllers []Controller) {
 			PeriodSeconds: period, TimeoutSeconds: 3, FailureThreshold: failures,
 		}
 	}
-	c.Ports = []corev1.ContainerPort{{Name: "health", ContainerPort: int32(controllers[i].HealthPort)}}
+	c.Ports = []corev1.ContainerPort{{Name: "health", ContainerPort: int32(a.healthPort())}}
 	c.StartupProbe, c.LivenessProbe, c.ReadinessProbe = probe("/healthz", 2, 150), probe("/healthz", 10, 3), probe("/readyz", 5, 3)
-	if slices.ContainsFunc(controllers, func(c Controller) bool { return c.Elected }) {
+	if elected >= 0 {
 		// A standby answers 503 on /readyz, and a rollout would wait for it for ever.
-		c.ReadinessProbe.HTTPGet.Path = "/healthz"
+		c.ReadinessProbe.HTTPGet.Path = health.StandbyPath
 	}
 }

@@ -31,6 +31,8 @@ type Install struct {
 	Memory resource.Quantity
 	// Flags are further flags of kite run, such as those for permissions.
 	Flags []string
+	// NoNamespace leaves the Namespace to someone else.
+	NoNamespace bool
 }
 
 // Manifests are the objects that run a script.
@@ -44,6 +46,8 @@ type Manifests struct {
 	Deployment *appsv1.Deployment
 	// More is for the caller's objects, which follow the Deployment.
 	More []k8sruntime.Object
+
+	analysis *Analysis
 }
 
 // InstallLabel marks the objects of one installation, other than CRDs and the Namespace.
@@ -52,14 +56,17 @@ const InstallLabel = "kite/install"
 // NewManifests returns the objects for an analysed script.
 func NewManifests(a *Analysis, install Install) (*Manifests, error) {
 	name, namespace := cmp.Or(install.Name, a.Name), a.options.Namespace
-	m := &Manifests{CRDs: a.CRDs, Meta: metav1.ObjectMeta{Name: name, Namespace: namespace, Labels: map[string]string{
+	m := &Manifests{analysis: a, CRDs: a.CRDs, Meta: metav1.ObjectMeta{Name: name, Namespace: namespace, Labels: map[string]string{
 		"app": name, InstallLabel: installID(namespace, name),
 	}}}
-	if namespace != metav1.NamespaceDefault && !strings.HasPrefix(namespace, "kube-") {
+	if !install.NoNamespace && namespace != metav1.NamespaceDefault && !strings.HasPrefix(namespace, "kube-") {
 		m.Base = append(m.Base, &corev1.Namespace{TypeMeta: typeOf("v1", "Namespace"), ObjectMeta: metav1.ObjectMeta{Name: namespace}})
 	}
 	m.Base = append(m.Base, &corev1.ServiceAccount{TypeMeta: typeOf("v1", "ServiceAccount"), ObjectMeta: m.Meta})
 	m.Base = append(append(m.Base, roles(m.Meta, a.Rules)...), configMap(m.Meta, a.Bundle))
+	if install.Replicas > 1 {
+		m.Base = append(m.Base, disruptionBudget(m.Meta))
+	}
 	var err error
 	m.Deployment, err = deployment(m.Meta, a, install)
 	return m, err
@@ -119,28 +126,42 @@ func configMap(meta metav1.ObjectMeta, bundle *Bundle) *corev1.ConfigMap {
 // annotationLimit bounds the copy of an object that kubectl apply keeps on it.
 const annotationLimit = 256<<10 - 1024
 
-// YAML returns the stream, in an order that kubectl applies in one pass, and
-// advice on applying it.
-func (m *Manifests) YAML() (stream string, notes []string, _ error) {
+// objects returns the JSON of everything, in an order that kubectl applies in one pass. Every format is made from it.
+func (m *Manifests) objects() ([]string, error) {
 	texts := slices.Clone(m.CRDs)
 	for _, obj := range slices.Concat(m.Base, []k8sruntime.Object{m.Deployment}, m.More) {
 		text, err := json.Marshal(obj)
 		if err != nil {
-			return "", nil, err
+			return nil, err
 		}
 		texts = append(texts, tidy(string(text)))
 	}
-	documents := make([]string, len(texts))
-	for i, text := range texts {
-		var err error
-		if documents[i], err = input.YAML(text); err != nil {
+	return texts, nil
+}
+
+// YAML returns the stream, and advice on applying it.
+func (m *Manifests) YAML() (stream string, notes []string, _ error) {
+	objects, err := m.objects()
+	if err != nil {
+		return "", nil, err
+	}
+	documents := make([]string, len(objects))
+	for i, object := range objects {
+		if documents[i], err = input.YAML(object); err != nil {
 			return "", nil, err
 		}
-		if len(text) > annotationLimit {
-			notes = append(notes, fmt.Sprintf("%s %s is too large for a plain kubectl apply; add --server-side", gjson.Get(text, "kind").Str, gjson.Get(text, "metadata.name").Str))
+	}
+	return strings.Join(documents, "---\n"), sizeNotes(objects), nil
+}
+
+func sizeNotes(objects []string) (notes []string) {
+	for _, object := range objects {
+		if len(object) > annotationLimit {
+			kind, name := gjson.Get(object, "kind").Str, gjson.Get(object, "metadata.name").Str
+			notes = append(notes, fmt.Sprintf("%s %s is too large for a plain kubectl apply; add --server-side", kind, name))
 		}
 	}
-	return strings.Join(documents, "---\n"), notes, nil
+	return notes
 }
 
 // tidy puts apiVersion first, and drops what Go's types leave behind.

@@ -106,13 +106,20 @@ func TestUpgrade(t *testing.T) {
 	leader.WaitOutput("leading")
 	standby := in.start(t)
 	standby.WaitOutput("standing by")
-	if got := status(t, standby.health+"/readyz"); got != http.StatusServiceUnavailable || len(probes) != 3 {
+	if got, _ := probe(t, standby.health+"/readyz"); got != http.StatusServiceUnavailable || len(probes) != 3 {
 		t.Errorf("the standby answers %d, and the probes are %v", got, probes)
 	}
 	for _, path := range probes {
-		if got := status(t, standby.health+path.Str); got != http.StatusOK {
-			t.Errorf("a standby answers %d to the probe of %s, so no rollout would finish", got, path)
-		}
+		// Otherwise no rollout would finish.
+		testenv.Eventually(t, func() error {
+			got, _ := probe(t, standby.health+path.Str)
+			return testenv.Equal("a standby's "+path.Str, got, http.StatusOK)
+		})
+	}
+	env.WaitFor("poddisruptionbudget", in.name, "spec.maxUnavailable", 1)
+	spec := env.Get("deployment", in.name).Get("spec.template.spec")
+	if strings.Contains(spec.Raw, "runAsUser") || !spec.Get("topologySpreadConstraints.0").Exists() {
+		t.Errorf("want spread Pods with no fixed user, got %s", spec)
 	}
 
 	install(t, env, writeFiles(t, map[string]string{"controller.star": script + " # changed"}), "--replicas", "2")
@@ -123,7 +130,7 @@ func TestUpgrade(t *testing.T) {
 	install(t, env, writeFiles(t, map[string]string{"controller.star": idle}))
 	env.WaitFor("deployment", in.name, "spec.strategy", `{"type":"Recreate"}`)
 
-	env.Kubectl("delete", "deployments,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings",
+	env.Kubectl("delete", "deployments,poddisruptionbudgets,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings",
 		"--all-namespaces", "-l", "kite/install="+env.Namespace+"."+in.name)
 	for _, obj := range in.objects {
 		if kind := obj.Str("kind"); env.Exists(kind, obj.Name()) != (kind == "Namespace") {
@@ -132,15 +139,15 @@ func TestUpgrade(t *testing.T) {
 	}
 }
 
-func status(t *testing.T, url string) int {
+func probe(t *testing.T, url string) (code int, body string) {
 	t.Helper()
 	reply, err := http.Get(url)
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, _ = io.Copy(io.Discard, reply.Body)
+	text, _ := io.ReadAll(reply.Body)
 	_ = reply.Body.Close()
-	return reply.StatusCode
+	return reply.StatusCode, string(text)
 }
 
 func TestCommandLine(t *testing.T) {
@@ -155,6 +162,8 @@ func TestCommandLine(t *testing.T) {
 		"fetch.star":    `http.get("http://127.0.0.1:1")` + "\n" + idle,
 		"stand-in.star": `k8s.control(k8s.get("cm", "c").data.kind, reconcile = print)`,
 		"Dockerfile":    "FROM mine\n",
+		"later.star":    "def reconcile(obj):\n  http.get(obj.data.url)\n  env('TOKEN')\n  read_text('/mnt/key')\nk8s.control('cm', reconcile = reconcile)",
+		"tries.star":    `k8s.control("cm", on_create = lambda obj: print(http.try_get(obj.data.url)), leader_election = True)`,
 	})
 	for _, c := range []struct {
 		args, want string
@@ -167,6 +176,12 @@ func TestCommandLine(t *testing.T) {
 		{"--image i --controller medium.star", "add --server-side", 0},
 		{"--image i --watch-gvk example.com/v1/Trainer", "- trainers", 0},
 		{"--image i --controller fetch.star", "needs --allow-net", 1},
+		{"--image i --controller later.star", "later.star:2:11: http.get needs --allow-net", 1},
+		{"--image i --controller later.star --allow-net", "later.star:3:6: os.env needs --allow-env", 1},
+		{"--image i --controller later.star --allow-net --allow-env", "later.star:4:12: fs.read_text needs --allow-fs", 1},
+		{"--image i --controller later.star --allow-net --allow-env --allow-fs", "- --allow-net", 0},
+		{"--image i --controller tries.star", "tries.star:1: http.get always fails in the Pod, since it needs --allow-net", 0},
+		{"--image i --controller tries.star", "without a health_port the Pod has no probes", 0},
 		{"--image i --controller large.star", "large.txt (1024 KiB). Put large files into the image", 1},
 		{"--image i --replicas 2", "controller.star:1: with --replicas 2 every Pod would write", 1},
 		{"--image i --replicas 2 --controller twins.star", "every Pod would lead", 1},

@@ -25,6 +25,8 @@ type Options struct {
 	// AllNamespaces lets a controller that names no namespace watch all of them,
 	// and not just the client's.
 	AllNamespaces bool
+	// InstalledCRDs names the CRDs that manifests install. Applying or creating one only reads it.
+	InstalledCRDs []string
 	// HealthAddress replaces the script's health_port.
 	HealthAddress string
 	// WebhookAddress replaces the port of each webhook, and the files tls.crt and

@@ -1,12 +1,9 @@
 package k8smod
 
 import (
-	"context"
 	"fmt"
-	"time"
 
 	"go.starlark.net/starlark"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"kite/internal/base/input"
 	"kite/internal/kube"
@@ -133,9 +130,7 @@ func (r *request) writeManifest(w kube.Write, text string, owner *kube.Object) (
 	if err != nil {
 		return nil, err
 	}
-	if m.Resource.Is("apiextensions.k8s.io", "customresourcedefinitions") && r.Receiver == nil && !w.DryRun {
-		r.module.Manager(r.Call).Declare(m.Key.Name)
-	}
+
 	if owner != nil {
 		if err := m.CanBeOwnedBy(owner); err != nil {
 			return nil, err
@@ -147,33 +142,8 @@ func (r *request) writeManifest(w kube.Write, text string, owner *kube.Object) (
 		// The output of kubectl get has one, and the server refuses it.
 		w.Body = rawjson.Delete(w.Body, "metadata.resourceVersion")
 	}
-	reply, err := r.client.Write(r.ctx, w)
-	if err == nil && !w.DryRun && r.client.Options().Preview == nil && m.Resource.Is("apiextensions.k8s.io", "customresourcedefinitions") {
-		err = r.awaitServed(reply)
+	if isCRD(m.Resource) {
+		return r.writeCRD(w)
 	}
-	return reply, err
-}
-
-// awaitServed waits until the client knows each version of a CRD as it now is.
-func (r *request) awaitServed(crd *kube.Object) error {
-	const limit = 30 * time.Second
-	served := func() bool {
-		for _, want := range kube.ResourcesOf(crd) {
-			known, err := r.client.Known(want.Group + "/" + want.Version + "/" + want.Plural)
-			if err != nil || known.HasStatus != want.HasStatus {
-				return false
-			}
-		}
-		return true
-	}
-	if served() {
-		return nil
-	}
-	err := wait.PollUntilContextTimeout(r.ctx, 50*time.Millisecond, limit, false, func(ctx context.Context) (bool, error) {
-		return r.client.Rediscover(ctx) == nil && served(), nil
-	})
-	if err != nil {
-		return fmt.Errorf("CRD %s is stored but not served; kubectl describe shows why: %w", crd.Name, err)
-	}
-	return nil
+	return r.client.Write(r.ctx, w)
 }

@@ -38,10 +38,10 @@ var offlineBuiltins = []*runtime.Builtin{
 	},
 	k8sobj.Quantity,
 	{
-		Name: "requires", Doc: "Declares rights that the generated RBAC must grant, where kite cannot tell from the script. It does nothing when run.",
+		Name: "requires", Doc: "Declares rights that the generated RBAC must grant, where kite cannot tell from the script. names limits them to those objects. It does nothing when run.",
 		Effect:   runtime.GrantsRights,
 		Params:   []runtime.Param{kindType.Arg("kind"), runtime.Strings.Arg("verbs")},
-		Keywords: []runtime.Param{runtime.String.Opt("subresource"), scopesType.Opt("namespace")},
+		Keywords: []runtime.Param{runtime.String.Opt("subresource"), scopesType.Opt("namespace"), runtime.Strings.Opt("names")},
 		NoTry:    true,
 		Run:      func(*runtime.Call) (starlark.Value, error) { return starlark.None, nil },
 	},

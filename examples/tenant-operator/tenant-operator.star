@@ -35,7 +35,6 @@ def reconcile(tenant):
     return [k8s.obj.namespace(name = name)] + [k8s.child(item, when = ours) for item in contents]
 
 def main():
-    # The server lets a script hand out a role only if it holds the role's rights, or may bind it.
-    k8s.requires("clusterroles", ["bind"])
+
     k8s.apply(CRD)
     k8s.control("tenants.examples.kite.test", reconcile = reconcile, children_anywhere = True, prune_limit = 10)

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"kite/internal/engine/control"
 	"kite/internal/kube"
 	"kite/runtime"
@@ -36,6 +38,8 @@ type Result struct {
 	Rules       []Rule
 	// CRDs holds JSON, in order of name.
 	CRDs []string
+	// InstalledCRDs names those that the script applies. The rules let it only read them, so it must be run with --installed-crd.
+	InstalledCRDs []string
 	// Files are the paths that the script reads or lists, besides those that it loads. Some may not exist.
 	Files []string
 	// Notes tell of assumptions that the user should check.
@@ -72,6 +76,9 @@ func Analyze(ctx context.Context, program *runtime.Program, options Options) (*R
 	}
 	result := &Result{Name: control.NameFrom(program.Files[0].Name()), CRDs: crds}
 	in := newInference(program, options, newResolver(crds, options.Cluster, result.note), result.note)
+	for _, crd := range crds {
+		in.crds = append(in.crds, gjson.Get(crd, "metadata.name").Str)
+	}
 	top := &topLevel{program: program, options: options, inference: in, note: result.note}
 	if err := top.run(ctx); err != nil {
 		return nil, err
@@ -83,6 +90,7 @@ func Analyze(ctx context.Context, program *runtime.Program, options Options) (*R
 		result.Controllers = append(result.Controllers, c.Controller)
 	}
 	result.Servers = in.servers
+	result.InstalledCRDs = slices.Compact(slices.Sorted(slices.Values(in.installed)))
 	if result.Files, err = top.readable(); err != nil {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ func (s *survey) builtin(c *flow.Call) flow.Set {
 		s.found.problem(c.Pos, "%s: %v", c.Name, errInHandler)
 		return flow.Anything
 	}
+	s.checkPermissions(c)
 	switch c.Builtin.Effect {
 	case runtime.Undeclared:
 		s.note("%s: %s does not declare what it does, so it is not run and its result is unknown", placeOf(c.Pos), c.Name)
@@ -99,16 +100,32 @@ func (s *survey) requires(c *flow.Call) flow.Set {
 			s.found.problem(c.Pos, "k8s.requires: %q is not a verb; want one of %s", verb, strings.Join(known, ", "))
 		}
 	}
+	names, otherNames := flatten(c.Arg("names")).Strings()
+	if !otherNames && slices.ContainsFunc(c.Arg("names"), isNotNone) {
+		s.checkNames(c, names, verbs, subresources)
+	}
 	for _, o := range s.ofKinds(c.Pos, c.Arg("kind"), nil, objects{}) {
-		if o.resource == nil || more || others {
+		if o.resource == nil || more || others || otherNames {
 			s.found.problem(c.Pos, "k8s.requires: the arguments must be known before the script meets a cluster")
 			break
 		}
 		for _, subresource := range subresources {
-			s.found.declared = append(s.found.declared, declaration{c.Pos, o.resource, subresource, verbs, namespaces})
+			s.found.declared = append(s.found.declared, declaration{c.Pos, o.resource, subresource, verbs, namespaces, names})
 		}
 	}
 	return flow.None
+}
+
+// checkNames refuses names that would grant everything, or nothing.
+func (s *survey) checkNames(c *flow.Call, names, verbs, subresources []string) {
+	// The server sees the name of an object that is applied, but not of one that is posted.
+	posts := slices.Contains(verbs, "create") && !slices.Contains(verbs, "patch") && slices.Contains(subresources, "")
+	switch {
+	case len(names) == 0 || slices.Contains(names, "") || slices.Contains(names, "*"):
+		s.found.problem(c.Pos, "k8s.requires: names must list the objects; leave it out for all of them")
+	case posts || slices.Contains(verbs, "deletecollection"):
+		s.found.problem(c.Pos, "k8s.requires: the server cannot limit create or deletecollection to names; declare that verb without them")
+	}
 }
 
 var rareVerbs = strings.Fields("deletecollection bind escalate impersonate approve sign attest use")

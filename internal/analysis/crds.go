@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"kite/internal/analysis/flow"
 	"kite/internal/base/input"
 	"kite/internal/kube"
 	"kite/runtime"
@@ -69,6 +70,23 @@ func readCRDs(ctx context.Context, path string, options Options) (crds []string,
 		}
 	}
 	return crds, nil
+}
+
+// readsInstalledCRD reports whether a call would write CRDs that the manifests install.
+// In the Pod it only reads them, so this grants that.
+func (s *survey) readsInstalledCRD(c *flow.Call, o objects) bool {
+	if c.Builtin.Returns.Form != runtime.Stored || c.Receiver != nil || o.resource == nil || o.resource.Kind != crdKind {
+		return false
+	}
+	names, more := o.names.Strings()
+	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(s.crds, name) })
+	for _, name := range names {
+		if !slices.Contains(others, name) {
+			s.installed = append(s.installed, name)
+			s.found.grantNamed(need{c.Pos, c.Name + " reads the installed CRD", []string{"get"}, ""}, o, []string{name})
+		}
+	}
+	return !more && len(names) > 0 && len(others) == 0
 }
 
 func isCRD(json string) bool { return gjson.Get(json, "kind").Str == crdKind }

@@ -21,6 +21,9 @@ type inference struct {
 	kinds   *resolver
 	note    func(format string, args ...any)
 
+	// crds names those that the manifests install, and installed those of them that the script would write.
+	crds, installed []string
+
 	services    *roster
 	controllers []*controller
 	servers     []Server
@@ -61,6 +64,7 @@ type declaration struct {
 	subresource string
 	verbs       []string
 	namespaces  flow.Set // nil for those of the controllers
+	names       []string // nil for all
 }
 
 func newInference(program *runtime.Program, options Options, kinds *resolver, note func(string, ...any)) *inference {
@@ -205,6 +209,18 @@ func (f *findings) grant(n need, o objects) {
 	}
 }
 
+// grantNamed gives rights on just these names, whatever their number and the verbs.
+func (f *findings) grantNamed(n need, o objects, names []string) {
+	all := findings{rights: rights{}}
+	all.grant(n, objects{resource: o.resource, namespaces: o.namespaces})
+	for r, reasons := range all.rights {
+		for _, name := range names {
+			r.name = name
+			f.rights.add(rights{r: reasons})
+		}
+	}
+}
+
 // maxNames is the most objects that one call gets rules by name for.
 const maxNames = 20
 
@@ -229,7 +245,12 @@ func (in *inference) rules() ([]Rule, error) {
 		if d.namespaces == nil {
 			d.namespaces = watched
 		}
-		in.grant(need{d.pos, "k8s.requires", d.verbs, d.subresource}, objects{resource: d.resource, namespaces: d.namespaces})
+		n, o := need{d.pos, "k8s.requires", d.verbs, d.subresource}, objects{resource: d.resource, namespaces: d.namespaces}
+		if d.names == nil {
+			in.grant(n, o)
+		} else {
+			in.grantNamed(n, o, d.names)
+		}
 	}
 	for _, g := range in.gaps {
 		in.close(g)

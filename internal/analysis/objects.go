@@ -24,6 +24,8 @@ type objects struct {
 	namespaces, names flow.Set
 	// owners holds the objects' ownerReferences.
 	owners flow.Set
+	// roleRefs holds the roleRef of bindings.
+	roleRefs flow.Set
 	// kept says that they are children that never get an owner.
 	kept bool
 }
@@ -64,7 +66,11 @@ func (o objects) value(site flow.Site) flow.Set {
 func (o objects) node(site flow.Site, namespaces, names flow.Set) flow.Set {
 	metadata := site.Record("metadata of "+o.kind, flow.Dict, map[string]flow.Set{"namespace": namespaces, "name": names, "ownerReferences": flow.Union(o.owners, flow.Anything)})
 	kind := flow.Set{flow.Symbol{Name: o.kind}}
-	n := site.Record(o.kind, flow.Dict, map[string]flow.Set{"kind": kind, "apiVersion": flow.Scalar, "metadata": {metadata}})
+	fields := map[string]flow.Set{"kind": kind, "apiVersion": flow.Scalar, "metadata": {metadata}}
+	if o.roleRefs != nil {
+		fields["roleRef"] = o.roleRefs
+	}
+	n := site.Record(o.kind, flow.Dict, fields)
 	n.Open, metadata.Open = true, true
 	return flow.Set{n}
 }
@@ -130,6 +136,7 @@ func (s *survey) manifests(pos syntax.Position, values flow.Set) (all []objects)
 		case isNode:
 			metadata := n.Field("metadata", flow.None)
 			o := objects{namespaces: metadata.Field("namespace"), names: orElse(metadata.Field("name"), flow.Scalar), owners: metadata.Field("ownerReferences")}
+			o.roleRefs = n.Field("roleRef", nil)
 			all = append(all, s.ofKinds(pos, n.Field("kind", nil), n.Field("apiVersion", nil), o)...)
 		case more || len(known) > 0:
 			all = append(all, s.documents(pos, flow.Template(v), more)...)
@@ -176,7 +183,7 @@ var (
 	documentStart = regexp.MustCompile(`(?m)^[ \t]*---.*$`)
 	// A template is not YAML yet, so its fields are read line by line.
 	templateField = regexp.MustCompile(`(?m)^([ \t]*)(\w+):[ \t]*["']?(.*?)["']?[ \t\r]*(?: #.*)?$`)
-	plainValue    = regexp.MustCompile(`^[-./\w]+$`)
+	plainValue    = regexp.MustCompile(`^[-./:\w]+$`)
 )
 
 // documents returns the objects in YAML text, which has gaps if it is a template.
@@ -198,7 +205,11 @@ func (s *survey) documents(pos syntax.Position, text string, isTemplate bool) (a
 		if fields["kind"] == nil {
 			fields["kind"] = flow.Scalar
 		}
-		all = append(all, s.ofKinds(pos, fields["kind"], fields["apiVersion"], objects{namespaces: namespaces, names: flow.Scalar})...)
+		o := objects{namespaces: namespaces, names: flow.Scalar}
+		if kinds, names := fields["roleRef.kind"], fields["roleRef.name"]; kinds != nil && names != nil {
+			o.roleRefs = flow.Set{s.root(nil, pos).Record("roleRef of "+document, flow.Dict, map[string]flow.Set{"kind": kinds, "name": names})}
+		}
+		all = append(all, s.ofKinds(pos, fields["kind"], fields["apiVersion"], o)...)
 	}
 	return all
 }

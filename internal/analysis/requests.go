@@ -39,8 +39,10 @@ func (s *survey) request(c *flow.Call) (subjects flow.Set) {
 	for _, use := range usesOf(c) {
 		for _, part := range s.scoped(c, use, namespaces) {
 			for _, o := range s.subjects(c, use, part.namespaces) {
-				s.need(need{c.Pos, c.Name, part.verbs, subresourceOf(use, o)}, o, "which kind "+c.Name+" is given")
-				s.writeExtras(c, use, o)
+				if !s.readsInstalledCRD(c, o) {
+					s.need(need{c.Pos, c.Name, part.verbs, subresourceOf(use, o)}, o, "which kind "+c.Name+" is given")
+					s.writeExtras(c, use, o)
+				}
 				subjects = flow.Union(subjects, o.value(c.Site))
 			}
 		}
@@ -139,10 +141,7 @@ func (s *survey) need(n need, o objects, what string) {
 		n.subresource = ""
 	}
 	s.found.grant(n, o)
-	if o.resource.Group == "rbac.authorization.k8s.io" && slices.Contains(n.verbs, "create") {
-		s.note("%s: the server lets a script make %s only with rights that it holds; "+
-			"declare those, or escalate or bind, with k8s.requires", placeOf(n.pos), o.resource.Plural)
-	}
+	s.handsOutRights(n, o)
 }
 
 // subjects returns the objects that one use of a builtin is about.

@@ -150,6 +150,12 @@ func (c *shaper) constructed(kind string) flow.Set {
 			names = flow.String(plurals[0] + "." + groups[0])
 		}
 	}
+	o.roleRefs = c.Arg("role_ref").Map(func(v flow.Value) flow.Set {
+		if !isNotNone(v) {
+			return c.Arg(c.Builtin.Params[0].Name).Field("roleRef")
+		}
+		return flow.Set{v}
+	})
 	namespaces := flow.None
 	if given := c.Arg("namespace"); given != nil {
 		namespaces = orElse(given, base.Field("namespace"))

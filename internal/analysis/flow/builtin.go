@@ -15,6 +15,8 @@ type Call struct {
 	// Name is as scripts write it, such as "k8s.get", with no "try_".
 	Name    string
 	Builtin *runtime.Builtin
+	// Tries says that the script calls the try_ twin.
+	Tries bool
 	// Receiver is the value whose method is called, or nil.
 	Receiver Value
 
@@ -71,8 +73,7 @@ func (c *Call) Only(name string) *Call {
 
 func (s Site) callBuiltin(c *Call) Set {
 	name := strings.Replace(c.Name, "try_", "", 1)
-	tries := name != c.Name
-	c.Name = name
+	c.Name, c.Tries = name, name != c.Name
 	var result Set
 	switch c.Builtin.Returns.Form {
 	case runtime.CopiedDict:
@@ -87,7 +88,7 @@ func (s Site) callBuiltin(c *Call) Set {
 	default:
 		result = s.frame.builtin(c)
 	}
-	if !tries {
+	if !c.Tries {
 		return result
 	}
 	return Set{s.Record("result", Record, map[string]Set{"ok": Scalar, "value": Union(result, None), "error": Scalar, "reason": Scalar})}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kite/internal/engine/control/watches"
+	"kite/internal/engine/election"
 	"kite/internal/engine/telemetry"
 	"kite/internal/kube"
 )
@@ -44,6 +45,7 @@ const shutdownGrace = 10 * time.Second
 
 var (
 	errShutdown    = errors.New("cut off by shutdown after " + shutdownGrace.String())
+	errFilling     = errors.New("the caches are filling")
 	errReinstalled = errors.New("a watched kind was installed again")
 )
 
@@ -141,9 +143,21 @@ func (c *Controller) Problem() error {
 		return err
 	}
 	if !l.filled.Load() {
-		return errors.New("the caches are filling")
+		return errFilling
 	}
 	return c.authority.Problem()
+}
+
+// unfitness returns why the controller neither acts nor could take over at once, or nil.
+func (c *Controller) unfitness() error {
+	if err := c.Problem(); !errors.Is(err, election.ErrStandingBy) {
+		return err
+	}
+	l := c.loop.Load()
+	if l == nil || !l.warmed.Load() || l.children.Filling() {
+		return errFilling
+	}
+	return nil
 }
 
 // Name returns the name in the spec, with the kind if another controller had it first.

@@ -33,6 +33,8 @@ type loop struct {
 	primary *watches.Watch
 	fixed   []*watches.Watch
 	filled  atomic.Bool
+	// warmed is set once a standby has started the watches of its parents' children.
+	warmed atomic.Bool
 	// actingSince is set before the first pass.
 	actingSince time.Time
 }
@@ -143,6 +145,7 @@ func (l *loop) awaitTurn(ctx context.Context) bool {
 	l.announceKind()
 	if l.elects() {
 		l.warmChildCaches(ctx)
+		l.warmed.Store(true)
 	}
 	select {
 	case <-l.authority.Won():

@@ -149,7 +149,8 @@ func (m *Manager) startHealth(running context.Context, address string) (listenin
 	switch {
 	case m.health == nil:
 		m.health, listening, err = health.Serve(running, address, health.Routes{
-			Live: m.stuck, Ready: m.problems, Metrics: m.options.Metrics.Handler(), Reports: http.HandlerFunc(m.serveReports),
+			Live: m.stuck, Ready: m.problems((*Controller).Problem), Fit: m.problems((*Controller).unfitness),
+			Metrics: m.options.Metrics.Handler(), Reports: http.HandlerFunc(m.serveReports),
 		})
 	case m.health.Addr != address:
 		err = fmt.Errorf("the controllers of one script share one health port, and an earlier one uses %s", m.health.Addr)
@@ -166,14 +167,16 @@ func (m *Manager) stuck() []string {
 	return nil
 }
 
-// problems says why the process is not doing its job.
-func (m *Manager) problems() (found []string) {
-	for _, c := range m.Controllers() {
-		if err := c.Problem(); err != nil {
-			found = append(found, c.spec.Name+": "+err.Error())
+// problems returns a probe that asks each controller.
+func (m *Manager) problems(ask func(*Controller) error) func() []string {
+	return func() (found []string) {
+		for _, c := range m.Controllers() {
+			if err := ask(c); err != nil {
+				found = append(found, c.spec.Name+": "+err.Error())
+			}
 		}
+		return found
 	}
-	return found
 }
 
 // Close stops the health server.

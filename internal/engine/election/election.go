@@ -32,6 +32,9 @@ const (
 	retryPeriod = time.Second
 )
 
+// ErrStandingBy is the problem of a replica that can read the Lease, and has seen another hold it.
+var ErrStandingBy = errors.New("standing by: not the leader")
+
 // An Election is one campaign and at most one term. The controllers of a process are its members.
 type Election struct {
 	lease Lease
@@ -49,6 +52,8 @@ type Election struct {
 	until   time.Time // zero before the term
 	lapse   *time.Timer
 	problem error
+	// outvoted is set once another replica was seen to hold the Lease.
+	outvoted bool
 }
 
 // Start begins to campaign. The caller is the first member.
@@ -148,8 +153,10 @@ func (e *Election) Problem() error {
 	switch {
 	case e.until.IsZero() && e.problem != nil:
 		return fmt.Errorf("cannot use Lease %s: %w", e.lease.Key, e.problem)
+	case e.until.IsZero() && e.outvoted:
+		return ErrStandingBy
 	case e.until.IsZero():
-		return errors.New("standing by: not the leader")
+		return errors.New("standing by: the leader is not known yet")
 	// The monotonic clock stands still while the machine sleeps; the wall clock does not.
 	case time.Now().After(e.until) || time.Now().Round(0).After(e.until):
 		e.lapsed()
@@ -161,7 +168,7 @@ func (e *Election) Problem() error {
 func (e *Election) sawRival(identity string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.problem = nil
+	e.problem, e.outvoted = nil, true
 	if !e.until.IsZero() {
 		e.end(identity + " holds it")
 	}

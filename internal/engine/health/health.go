@@ -15,11 +15,14 @@ import (
 // ReportsPath is where loopback clients get the reports.
 const ReportsPath = "/debug/controllers"
 
+// StandbyPath is the probe that a leader passes, and also a standby that could take over.
+const StandbyPath = "/standbyz"
+
 // Routes say what a health server answers.
 type Routes struct {
-	// Live and Ready return what is wrong, for /healthz and /readyz. What is not live is not ready either.
-	Live, Ready func() []string
-	Metrics     http.Handler
+	// Live, Ready and Fit return what is wrong, for /healthz, /readyz and [StandbyPath]. What is not live fails all three.
+	Live, Ready, Fit func() []string
+	Metrics          http.Handler
 	// Reports can quote objects, so it is served to loopback clients only.
 	Reports http.Handler
 }
@@ -33,6 +36,7 @@ func Serve(running context.Context, address string, routes Routes) (*http.Server
 	mux := http.NewServeMux()
 	mux.Handle("/healthz", probe(running, routes.Live))
 	mux.Handle("/readyz", probe(running, func() []string { return append(routes.Live(), routes.Ready()...) }))
+	mux.Handle(StandbyPath, probe(running, func() []string { return append(routes.Live(), routes.Fit()...) }))
 	mux.Handle("/metrics", routes.Metrics)
 	mux.Handle(ReportsPath, loopbackOnly(routes.Reports))
 	server := &http.Server{Addr: address, Handler: mux, ReadHeaderTimeout: 10 * time.Second}

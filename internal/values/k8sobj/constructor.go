@@ -29,6 +29,8 @@ type constructor struct {
 	required   []string
 	defaults   starlark.StringDict
 	shorthands map[string]shorthand
+	// told are the keywords of a part whose arguments the analysis of a script can read back from it.
+	told []string
 	// derive adds what follows from the fields that the script gave.
 	derive func(*draft) error
 
@@ -171,6 +173,12 @@ func (c *constructor) builtins() []*runtime.Builtin {
 	}
 	doc := "Builds a " + c.kind() + ", to use inside another object."
 	var returns runtime.Shape
+	if c.told != nil {
+		returns = runtime.Shape{Form: runtime.InstanceOf, Fields: map[string]runtime.Shape{}}
+		for _, name := range c.told {
+			returns.Fields[name] = runtime.Shape{Form: runtime.SameAs, Param: name}
+		}
+	}
 	if c.isResource() {
 		returns = constructed(c.version.WithKind(c.kind()))
 		doc = "Builds a " + c.kind() + " of " + c.version.String() + "."

@@ -130,7 +130,7 @@ func parts() []*constructor {
 		{names: words("subject"), shape: shapeFor[rbacv1.Subject](), required: words("kind name")},
 		{names: words("security_context"), shape: shapeFor[corev1.SecurityContext](), also: shapeFor[corev1.PodSecurityContext](),
 			aliases: words("read_only_root>readOnlyRootFilesystem apparmor_profile>appArmorProfile")},
-		{names: words("role_ref"), shape: shapeFor[rbacv1.RoleRef](), required: words("name"),
+		{names: words("role_ref"), shape: shapeFor[rbacv1.RoleRef](), required: words("name"), told: words("base kind name"),
 			defaults: values{"kind": str("Role"), "api_group": str(rbacv1.GroupName)}},
 		{names: words("limit_range_item"), shape: shapeFor[corev1.LimitRangeItem](), required: words("type")},
 	}

@@ -181,6 +181,12 @@ func (k *Keeper) Watches() (needed []*watches.Watch) {
 	return needed
 }
 
+// Filling reports whether a first list is under way. One that fails does not count,
+// since a kind that the script no longer returns is one that it may not watch.
+func (k *Keeper) Filling() bool {
+	return slices.ContainsFunc(k.watches.all(), func(w *watches.Watch) bool { return !w.Synced() && w.Problem() == nil })
+}
+
 // Close stops the watches. No pass may be running.
 func (k *Keeper) Close() {
 	for _, w := range k.watches.all() {
