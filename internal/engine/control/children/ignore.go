@@ -2,8 +2,7 @@ package children
 
 import (
 	"cmp"
-	"fmt"
-	"regexp"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,112 +13,11 @@ import (
 	"kite/internal/kube/rawjson"
 )
 
-// A FieldPath leads to fields of a manifest, as in spec.template.spec.containers[name=app].image.
-type FieldPath struct {
-	text  string
-	steps []pathStep
-}
-
-// A pathStep is a key of a mapping or, if item is set, picks items of a list.
-type pathStep struct {
-	item bool
-	// key is "" for all items. Otherwise an item must have it, with the value.
-	key, value string
-}
-
-func (p FieldPath) String() string { return p.text }
-
-var pathToken = regexp.MustCompile(`^(?:\.([^.\[\]\s]+)|\["([^"]+)"\]|\[(\*)\]|\[([^=\]"]+)=([^\]]+)\])`)
-
-// ParseFieldPath reads keys with dots between them, ["a.key"], [key=value] and [*].
-// After labels, annotations and a top-level data, the rest is one key.
-func ParseFieldPath(text string) (FieldPath, error) {
-	path := FieldPath{text: text}
-	for rest := "." + text; rest != ""; {
-		if path.endsInTextMap() && len(rest) > 1 && rest[0] == '.' {
-			path.steps = append(path.steps, pathStep{key: rest[1:]})
-			break
-		}
-		token := pathToken.FindStringSubmatch(rest)
-		if token == nil {
-			return path, fmt.Errorf(`%q is not a path such as "spec.replicas" or "spec.template.spec.containers[name=app].image"`, text)
-		}
-		isItem := token[3] != "" || token[4] != ""
-		path.steps = append(path.steps, pathStep{item: isItem, key: cmp.Or(token[1], token[2], token[4]), value: token[5]})
-		rest = rest[len(token[0]):]
-	}
-	first, last := path.steps[0], path.steps[len(path.steps)-1]
-	namesObject := first.key == "metadata" && (len(path.steps) == 1 || !slices.Contains([]string{"labels", "annotations"}, path.steps[1].key))
-	switch {
-	case last.item:
-		return path, fmt.Errorf("%q ends in items of a list; name one of their fields, or the whole list", text)
-	case namesObject, first.key == "apiVersion", first.key == "kind":
-		return path, fmt.Errorf("%q cannot be ignored; of metadata, only labels and annotations can", text)
-	}
-	return path, nil
-}
-
-func (p FieldPath) endsInTextMap() bool {
-	keys := make([]string, len(p.steps))
-	for i, step := range p.steps {
-		keys[i] = step.key
-	}
-	joined := "." + strings.Join(keys, ".")
-	return joined == ".data" || strings.HasSuffix(joined, ".metadata.labels") || strings.HasSuffix(joined, ".metadata.annotations")
-}
-
-// A place is one field in a manifest, in the live object, and in the set that the last apply owns.
-type place struct {
-	// path is in sjson's syntax.
-	path                 string
-	manifest, live, mine gjson.Result
-	// siblingsAreMine says that the apply owns other fields beside this one, each by itself.
-	siblingsAreMine bool
-}
-
-// find calls visit for each place that the steps lead to.
-func (at place) find(steps []pathStep, visit func(place)) {
-	if len(steps) == 0 {
-		visit(at)
-		return
-	}
-	step, prefix := steps[0], strings.TrimPrefix(at.path+".", ".")
-	if !step.item {
-		if at.manifest.IsObject() || at.manifest.Type == gjson.Null {
-			place{
-				path:     prefix + ":" + gjson.Escape(step.key),
-				manifest: rawjson.Member(at.manifest, step.key), live: rawjson.Member(at.live, step.key),
-				mine: rawjson.Member(at.mine, "f:"+step.key), siblingsAreMine: len(at.mine.Raw) > len("{}"),
-			}.find(steps[1:], visit)
-		}
-		return
-	}
-	if !at.manifest.IsArray() {
-		return
-	}
-	for i, item := range at.manifest.Array() {
-		if step.key == "" || rawjson.Member(item, step.key).String() == step.value {
-			next := place{path: prefix + strconv.Itoa(i), manifest: item, live: counterpart(at.live, item, i, cmp.Or(step.key, "name"))}
-			_, next.mine = memberFor(at.mine, item)
-			next.find(steps[1:], visit)
-		}
-	}
-}
-
-// counterpart returns the live item with the same value of key as item or, if item has none, with the same index.
-func counterpart(live, item gjson.Result, index int, key string) gjson.Result {
-	wanted := rawjson.Member(item, key)
-	for i, candidate := range live.Array() {
-		if wanted.Exists() && rawjson.Same(rawjson.Member(candidate, key), wanted) || !wanted.Exists() && i == index {
-			return candidate
-		}
-	}
-	return gjson.Result{}
-}
-
+// withoutFields returns the manifest without the fields that the paths lead to.
 func withoutFields(manifest string, paths []FieldPath) string {
 	for _, path := range paths {
-		place{manifest: gjson.Parse(manifest)}.find(path.steps, func(at place) {
+		top := place{manifest: gjson.Parse(manifest)}
+		top.find(path.stepsIn(top.manifest), func(at place) {
 			if at.manifest.Exists() {
 				manifest = rawjson.Delete(manifest, at.path)
 			}
@@ -133,16 +31,76 @@ func withoutFields(manifest string, paths []FieldPath) string {
 func withLiveFields(manifest string, paths []FieldPath, live *kube.Object) string {
 	for _, path := range paths {
 		top := place{manifest: gjson.Parse(manifest), live: gjson.Parse(live.JSON), mine: gjson.Parse(live.Applied)}
-		top.findExisting(path.steps, func(at place) {
-			isOthers := at.siblingsAreMine && !at.mine.Exists()
-			if at.live.Exists() && !isOthers {
-				manifest = rawjson.Set(manifest, at.path, at.live.Raw)
+		top.findExisting(path.stepsIn(top.manifest), func(at place) {
+			if at.live.Exists() && !at.isOthers {
+				manifest = rawjson.Set(manifest, at.path, ownedPart(at.live, at.mine))
 			} else if at.manifest.Exists() {
 				manifest = rawjson.Delete(manifest, at.path)
 			}
 		})
 	}
 	return manifest
+}
+
+// stepsIn returns the path's steps for one manifest. By now a Secret's stringData has become data.
+func (p FieldPath) stepsIn(manifest gjson.Result) []pathStep {
+	if p.steps[0].key == "stringData" && manifest.Get("kind").Str == "Secret" && manifest.Get("apiVersion").Str == "v1" {
+		return slices.Concat([]pathStep{{key: "data"}}, p.steps[1:])
+	}
+	return p.steps
+}
+
+// ownedPart returns what a set owns of a live value. To apply more would share
+// the fields of others, which would then stay when their own manager drops them.
+func ownedPart(live, set gjson.Result) string {
+	switch {
+	case !ownsParts(set):
+	case live.IsObject():
+		members := map[string]json.RawMessage{}
+		for key, member := range live.Map() {
+			if owned := rawjson.Member(set, "f:"+key); owned.Exists() {
+				members[key] = json.RawMessage(ownedPart(member, owned))
+			}
+		}
+		return rawjson.Encode(members)
+	case live.IsArray():
+		items := []json.RawMessage{}
+		for _, item := range live.Array() {
+			if name, owned := memberFor(set, item); name != "" {
+				items = append(items, json.RawMessage(ownedPart(item, owned)))
+			}
+		}
+		return rawjson.Encode(items)
+	}
+	return live.Raw
+}
+
+// ownsParts reports whether a set lists the parts of a value, rather than the value as a whole or not at all.
+func ownsParts(set gjson.Result) bool { return len(set.Raw) > len("{}") }
+
+// A place is one field in a manifest, in the live object, and in the set that the last apply owns.
+type place struct {
+	// path is in sjson's syntax.
+	path                 string
+	manifest, live, mine gjson.Result
+	// isOthers says that an apply which leaves the field out leaves it as it is.
+	isOthers bool
+}
+
+// find calls visit for each place that the steps lead to.
+func (at place) find(steps []pathStep, visit func(place)) {
+	switch {
+	case len(steps) == 0:
+		visit(at)
+	case steps[0].item && at.manifest.IsArray():
+		for i, item := range at.manifest.Array() {
+			if steps[0].key == "" || rawjson.Member(item, steps[0].key).String() == steps[0].value {
+				at.item(i, item, steps[0].key).find(steps[1:], visit)
+			}
+		}
+	case !steps[0].item && (at.manifest.IsObject() || at.manifest.Type == gjson.Null):
+		at.member(steps[0].key).find(steps[1:], visit)
+	}
 }
 
 // findExisting is find without the items that the live object lacks. Those are being created, and get the given value.
@@ -158,4 +116,46 @@ func (at place) findExisting(steps []pathStep, visit func(place)) {
 			item.find(steps[afterItems:], visit)
 		}
 	})
+}
+
+func (at place) pathTo(step string) string { return strings.TrimPrefix(at.path+"."+step, ".") }
+
+func (at place) member(key string) place {
+	next := place{
+		// The colon keeps sjson from taking a number for an index.
+		path:     at.pathTo(":" + gjson.Escape(key)),
+		manifest: rawjson.Member(at.manifest, key),
+		live:     rawjson.Member(at.live, key),
+		mine:     rawjson.Member(at.mine, "f:"+key),
+	}
+	// A mapping that the manifest gives, and whose parts are not on record, may be one that an apply replaces as a whole.
+	next.isOthers = ownsParts(at.mine) && !next.mine.Exists() || at.isOthers && !at.manifest.Exists()
+	return next
+}
+
+// item returns the place of an item of the manifest's list. Its live counterpart is:
+//
+//  1. The one with the same value of key, if the path has picked the item by a key.
+//  2. Otherwise the one that the last apply has on record for it.
+//  3. Failing that, the one with the same name or, if the item has none, the same index.
+func (at place) item(index int, item gjson.Result, key string) place {
+	recorded, mine := memberFor(at.mine, item)
+	stored := at.live.Array()
+	withSame := func(key string) int {
+		return slices.IndexFunc(stored, func(other gjson.Result) bool {
+			return rawjson.Same(rawjson.Member(other, key), rawjson.Member(item, key))
+		})
+	}
+	found := slices.IndexFunc(stored, func(other gjson.Result) bool { return identifies(recorded, other) })
+	switch {
+	case key != "", found < 0 && item.Get("name").Exists():
+		found = withSame(cmp.Or(key, "name"))
+	case found < 0:
+		found = index
+	}
+	next := place{path: at.pathTo(strconv.Itoa(index)), manifest: item, mine: mine}
+	if found >= 0 && found < len(stored) {
+		next.live = stored[found]
+	}
+	return next
 }
