@@ -1,17 +1,18 @@
 package kube
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"kite/internal/kube/rawjson"
@@ -41,13 +42,18 @@ func (c *Client) Fields(ctx context.Context, res *Resource, known *Object) (*Fie
 	}
 	fields := &Fields{Object: Parse(body)}
 	if slices.ContainsFunc(Changes(known, fields.Object), func(path rawjson.Path) bool { return path[0] != "status" }) {
-		return nil, Explain(apierrors.NewConflict(res.GroupResource(), known.Name, errors.New("the object has been modified")))
+		return nil, Modified(res, known.Key)
+	}
+	if !gjson.Get(body, "metadata.managedFields").Exists() {
+		if body, failure = send(ctx, c.emptyApply(res, fields.Object)); failure != nil {
+			return nil, failure
+		}
 	}
 	for _, stored := range gjson.Get(body, "metadata.managedFields").Array() {
 		entry := fieldsEntry{set: fieldpath.NewSet()}
 		err := json.Unmarshal([]byte(stored.Raw), &entry.ManagedFieldsEntry)
 		if set := stored.Get("fieldsV1"); err == nil && set.Exists() {
-			err = entry.set.FromJSON(bytes.NewReader([]byte(set.Raw)))
+			err = entry.set.FromJSON(strings.NewReader(set.Raw))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the managedFields of %s: %w", res.Describe(known.Key), err)
@@ -55,6 +61,19 @@ func (c *Client) Fields(ctx context.Context, res *Resource, known *Object) (*Fie
 		fields.entries = append(fields.entries, entry)
 	}
 	return fields, nil
+}
+
+// Modified returns the conflict that the server reports for a write to an older version.
+func Modified(res *Resource, key Key) error {
+	return Explain(apierrors.NewConflict(res.GroupResource(), key.Name, errors.New("the object has been modified")))
+}
+
+// emptyApply returns the dry run of an apply that names no field. If an object's record of owners has
+// been erased, the reply has a new one, which gives all fields to the manager before-first-apply.
+func (c *Client) emptyApply(res *Resource, obj *Object) *rest.Request {
+	body := obj.Get(`{apiVersion,kind,"metadata":metadata.{name,resourceVersion}}`).Raw
+	return c.request(http.MethodPatch, res, obj.Key, "").SetHeader("Content-Type", string(Apply)).
+		Param("fieldManager", DefaultManager).Param("dryRun", metav1.DryRunAll).Body([]byte(body))
 }
 
 // StoreFields writes the owners back, provided that the object is still the version that they were read from.
@@ -105,7 +124,7 @@ func (f *Fields) OfOthers(manager string) *fieldpath.Set {
 	return all
 }
 
-// Merge makes one manager's apply a part of another's.
+// Merge makes one manager's apply, which must exist, a part of another's.
 func (f *Fields) Merge(from, into string) {
 	source, target := f.indexOf(from), f.indexOf(into)
 	if target < 0 {

@@ -124,3 +124,33 @@ k8s.control(KIND, reconcile = reconcile, poll = var_str("poll", ""))`, text)
 	}
 	w.expectQuiet(t, kite, script)
 }
+
+func TestItemWithNoKeyDoesNotBlockARepair(t *testing.T) {
+	w := newWorld(t)
+	w.put("a", children("{kind: ServiceAccount, metadata: {name: c}, automountServiceAccountToken: false}"))
+	kite := w.run(echo)
+	w.settled("a", "Reconciled")
+	kite.Stop()
+	w.Patch("serviceaccount", "c", "{automountServiceAccountToken: true, secrets: [{}, {name: theirs}, {}]}")
+	expectInOrder(t, w.preview(t, 1, echo), "its item /secrets/0 has no key")
+	w.run(echo)
+	repaired := w.WaitFor("serviceaccount", "c", "automountServiceAccountToken", false)
+	expect(t, "what stays", repaired.Str("secrets"), `[{"name":"theirs"}]`)
+}
+
+func TestDriftFromATimeWithoutUpdatesIsRepaired(t *testing.T) {
+	w := newWorld(t)
+	w.run(echo)
+	step := func(policy string) string {
+		w.put("a", "options: {update: "+policy+"}, "+children(configMap("c", "v: ours")))
+		w.settled("a", "Reconciled")
+		return w.Get("cm", "c").Str("data.v")
+	}
+	step("apply")
+	step("never")
+	w.Patch("cm", "c", "data: {v: theirs}")
+	w.edit("a", "spec: {rev: 2}")
+	expect(t, "with no updates", step("never"), "theirs")
+	step("apply")
+	w.WaitFor("cm", "c", "data.v", "ours")
+}

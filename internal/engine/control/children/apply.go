@@ -43,7 +43,21 @@ func nameMayBeTaken(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
 }
 
+// converge makes a child what is desired. live is nil if it does not exist.
 func (f *family) converge(ctx context.Context, d desired, live *kube.Object) (*kube.Object, error) {
+	for {
+		after, err := f.decideAndAct(ctx, d, live)
+		item := keylessItem(err)
+		if item == "" || live == nil {
+			return after, err
+		}
+		if live, err = f.removeItem(ctx, d, live, item); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (f *family) decideAndAct(ctx context.Context, d desired, live *kube.Object) (*kube.Object, error) {
 	action, err := decide(f.owner, d, live, live != nil && f.earlier[live.UID].stillHolds(live))
 	switch {
 	case err != nil:
@@ -60,8 +74,7 @@ func (f *family) converge(ctx context.Context, d desired, live *kube.Object) (*k
 			return nil, err
 		}
 	}
-	appliedBy := live.Label(marks.ControllerLabel)
-	hadParent := live.Controller().Exists() || live.Annotation(marks.ParentAnnotation) == f.owner.id
+	before := live
 	if live, action, err = f.takeOverFields(ctx, d, live, action); err != nil {
 		return nil, err
 	}
@@ -78,10 +91,19 @@ func (f *family) converge(ctx context.Context, d desired, live *kube.Object) (*k
 	default:
 		live, err = f.update(ctx, d, live, action == update)
 	}
-	if err == nil && hadParent && appliedBy != "" && appliedBy != f.config.Controller && !slices.Contains(f.report.Retired, appliedBy) {
-		f.report.Retired = append(f.report.Retired, appliedBy)
+	if err == nil {
+		f.noteRetired(before)
 	}
 	return live, err
+}
+
+// noteRetired reports the controller that had a child of this parent before it was taken over.
+func (f *family) noteRetired(before *kube.Object) {
+	controller := before.Label(marks.ControllerLabel)
+	hadParent := before.Controller().Exists() || before.Annotation(marks.ParentAnnotation) == f.owner.id
+	if hadParent && controller != "" && controller != f.config.Controller && !slices.Contains(f.report.Retired, controller) {
+		f.report.Retired = append(f.report.Retired, controller)
+	}
 }
 
 func (f *family) applyOf(d desired, manifest, manager string) kube.Write {
@@ -107,7 +129,7 @@ func (f *family) create(ctx context.Context, d desired) (*kube.Object, error) {
 	return created, err
 }
 
-// updateOf returns the apply that updates a live child.
+// updateOf returns the apply that updates a live child. ours is false for an adoption.
 func (f *family) updateOf(d desired, live *kube.Object, ours bool) kube.Write {
 	manifest := f.owner.marked(d, withLiveFields(d.JSON, d.Ignore, live))
 	if ours && len(d.Ignore) == 0 {
@@ -119,6 +141,7 @@ func (f *family) updateOf(d desired, live *kube.Object, ours bool) kube.Write {
 	return f.applyOf(d, manifest, f.managerFor(live))
 }
 
+// update applies the manifest. If the server finds the result invalid, it tries a repair in place, and then a new child.
 func (f *family) update(ctx context.Context, d desired, live *kube.Object, ours bool) (*kube.Object, error) {
 	applied, refusal := f.config.Client.Write(ctx, f.updateOf(d, live, ours))
 	if !apierrors.IsInvalid(refusal) {
@@ -152,10 +175,15 @@ func (f *family) check(ctx context.Context, d desired, live *kube.Object) (actio
 	return markIfNeeded(f.owner, d, live), nil
 }
 
+// mark gives a child its marks and its owner, and changes nothing else.
 func (f *family) mark(ctx context.Context, d desired, live *kube.Object) (*kube.Object, error) {
 	return f.config.Client.Update(ctx, d.Resource, live, "", func(current *kube.Object) (string, error) {
 		if _, refusal := f.owner.claim(current); refusal != "" {
 			return "", &Obstacle{ReasonConflict, d.String() + " " + refusal}
+		}
+		// The result goes on record as converged, so it must not carry an edit that nobody has looked at.
+		if d.Update.updates() && shapeOf(current) != shapeOf(live) {
+			return "", kube.Modified(d.Resource, d.Key)
 		}
 		return f.owner.markPatch(d, current), nil
 	})

@@ -32,6 +32,7 @@ func driftOf(manifest string, live *kube.Object) drift {
 	return membersDrift(gjson.Parse(manifest), gjson.Parse(live.Applied), gjson.Parse(live.JSON))
 }
 
+// valueDrift compares a value of the manifest with what the apply still owns there, and with the live value.
 func valueDrift(value, set, live gjson.Result) drift {
 	switch {
 	case !set.Exists() && !isEmpty(value):
@@ -43,6 +44,7 @@ func valueDrift(value, set, live gjson.Result) drift {
 		// An earlier version sent this character as it is, and the server stored a space.
 		return doubtUnless(!strings.Contains(value.Str, "\u0085") || value.Str == live.Str)
 	case value.Type != gjson.JSON:
+		// Whoever had changed it would own it.
 		return noDrift
 	case set.Raw == "{}":
 		// The value is owned as a whole, or else it is free-form and someone has taken its last leaf.

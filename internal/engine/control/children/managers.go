@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tidwall/gjson"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"kite/internal/engine/control/marks"
@@ -30,7 +31,7 @@ func (f *family) managerFor(live *kube.Object) string {
 // the handler drops would stay. It returns the child as it is then, and what it still needs.
 func (f *family) takeOverFields(ctx context.Context, d desired, live *kube.Object, needs action) (*kube.Object, action, error) {
 	willApply := needs == update || needs == adopt
-	if f.previews() || !f.inherits(live) || !willApply && !isDefaultManager(live.AppliedBy) {
+	if !f.mayHaveEarlierRecords(live, willApply) {
 		return live, needs, nil
 	}
 	fields, err := f.config.Client.Fields(ctx, d.Resource, live)
@@ -56,6 +57,19 @@ func (f *family) takeOverFields(ctx context.Context, d desired, live *kube.Objec
 	}
 	moved, err := f.config.Client.StoreFields(ctx, d.Resource, fields)
 	return moved, needs, err
+}
+
+// mayHaveEarlierRecords reports whether it is worth a request to read all owners of a child's fields.
+// The cache shows only the latest apply that has set the controller's label.
+func (f *family) mayHaveEarlierRecords(live *kube.Object, willApply bool) bool {
+	switch {
+	case f.previews() || f.owner.fieldManager != kube.DefaultManager:
+		return false
+	case f.inherits(live):
+		return willApply || isDefaultManager(live.AppliedBy)
+	}
+	// The times of applies are whole seconds, so that one may not be the latest. The latest owns the digest.
+	return willApply && !gjson.Get(live.Applied, "f:metadata.f:annotations.f:"+marks.HashAnnotation).Exists()
 }
 
 var hashField = fieldpath.MakePathOrDie("metadata", "annotations", marks.HashAnnotation)

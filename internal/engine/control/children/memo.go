@@ -19,11 +19,14 @@ type Memo struct {
 	synced bool
 }
 
+// A version is one child as a Sync left it.
 type version struct {
 	uid, resourceVersion string
 	// shape stands for all that decides whether an apply would change it.
 	shape  uint64
 	health kube.Health
+	// enforced says that the child's policy was to undo edits. Otherwise the version may have some.
+	enforced bool
 }
 
 // Covers reports whether the pass has taken a change into account.
@@ -41,13 +44,14 @@ func (m Memo) byUID() map[string]version {
 	return versions
 }
 
-// stillHolds reports whether live differs from the version in no more than its status.
+// stillHolds reports whether the version was as desired, and live differs from it in no more than its status.
 func (v version) stillHolds(live *kube.Object) bool {
-	return v.uid == live.UID && (v.resourceVersion == live.ResourceVersion || v.shape == shapeOf(live))
+	return v.enforced && v.uid == live.UID && (v.resourceVersion == live.ResourceVersion || v.shape == shapeOf(live))
 }
 
 var shapeSeed = maphash.MakeSeed()
 
+// shapeOf returns a digest of all of a child but its status, and of the fields that its apply owns.
 func shapeOf(live *kube.Object) uint64 {
 	var sum maphash.Hash
 	sum.SetSeed(shapeSeed)

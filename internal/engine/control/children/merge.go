@@ -7,7 +7,6 @@ import (
 
 	"github.com/tidwall/gjson"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-	"sigs.k8s.io/structured-merge-diff/v6/value"
 
 	"kite/internal/kube/rawjson"
 )
@@ -57,11 +56,12 @@ func (m merger) mergeMembers(manifest, live gjson.Result, owned *fieldpath.Set, 
 	return "{" + strings.Join(members, ",") + "}"
 }
 
+// mergeItems merges a list whose items are owned one by one. sample shows how the set names them.
 func (m merger) mergeItems(manifest, live gjson.Result, owned *fieldpath.Set, at fieldpath.Path, sample fieldpath.PathElement) string {
 	var items []string
 	rest := live.Array()
 	for _, given := range manifest.Array() {
-		i := slices.IndexFunc(rest, func(stored gjson.Result) bool { return sameItem(sample, given, stored) })
+		i := slices.IndexFunc(rest, func(stored gjson.Result) bool { return sameItem(given, stored, sample, owned) })
 		if i < 0 {
 			items = append(items, given.Raw)
 			continue
@@ -89,15 +89,23 @@ func firstElement(owned *fieldpath.Set) (sample fieldpath.PathElement, found boo
 	return sample, found
 }
 
-// sameItem lets the manifest's item leave out a key that has a default.
-func sameItem(sample fieldpath.PathElement, given, stored gjson.Result) bool {
+// sameItem reports whether the server would merge an item of the manifest into a stored one.
+func sameItem(given, stored gjson.Result, sample fieldpath.PathElement, owned *fieldpath.Set) bool {
 	if sample.Key == nil {
 		return rawjson.Same(given, stored)
 	}
-	return !slices.ContainsFunc(*sample.Key, func(key value.Field) bool {
-		wanted := rawjson.Member(given, key.Name)
-		return wanted.Exists() && !rawjson.Same(wanted, rawjson.Member(stored, key.Name))
-	})
+	for _, key := range *sample.Key {
+		wanted, found := rawjson.Member(given, key.Name), rawjson.Member(stored, key.Name)
+		if wanted.Exists() && !rawjson.Same(wanted, found) {
+			return false
+		}
+		// A key that is left out stands for its default: a value that nobody has set, or that of a port's protocol.
+		isSet := owned.Has(fieldpath.Path{elementOf(sample, stored), {FieldName: &key.Name}})
+		if !wanted.Exists() && isSet && found.Str != "TCP" {
+			return false
+		}
+	}
+	return true
 }
 
 // elementOf names a stored item in the way that sample names another.

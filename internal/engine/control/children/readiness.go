@@ -24,8 +24,10 @@ func (f *family) examine(ctx context.Context, d desired, live *kube.Object) stat
 		known := f.earlier[live.UID]
 		if known.resourceVersion != live.ResourceVersion {
 			f.watches.expect(d.Resource, live, f.owner.object.Key)
-			known = version{strings.Clone(live.UID), strings.Clone(live.ResourceVersion), shapeOf(live), f.healthOf(ctx, d, live)}
+			known = version{uid: strings.Clone(live.UID), resourceVersion: strings.Clone(live.ResourceVersion), shape: shapeOf(live)}
+			known.health = f.healthOf(ctx, d, live)
 		}
+		known.enforced = d.Update.updates()
 		f.report.Memo.versions = append(f.report.Memo.versions, known)
 		health = known.health
 	}
