@@ -48,6 +48,7 @@ FIRST_SEED ?= 1
 # A test that is built with the race detector builds its kite with it too.
 soak:
 	KITE_TEST_BINARY= go test -race ./internal/engine/control -run '^TestModel$$' -count=1 -timeout 60m -parallel 16 -seeds $(SEEDS) -first-seed $(FIRST_SEED) $(TESTFLAGS)
+	KITE_TEST_BINARY= go test ./internal/engine/control -run '^TestAnyEditIsRepaired$$' -count=1 -timeout 60m -drift-seeds $(SEEDS) -first-drift-seed $(FIRST_SEED) $(TESTFLAGS)
 
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
