@@ -53,7 +53,7 @@ func (s culpritSearch) find(extras []fieldpath.Path) ([]fieldpath.Path, error) {
 			return nil, err
 		}
 		if len(complaints) == 0 {
-			return s.spare(extras[:n], extras[:n])
+			return s.fewestOf(extras[:n])
 		}
 	}
 	if !s.hasNew(complaints) {
@@ -64,7 +64,7 @@ func (s culpritSearch) find(extras []fieldpath.Path) ([]fieldpath.Path, error) {
 	if !valid || err != nil {
 		return nil, err
 	}
-	return s.spare(removed, removed)
+	return s.fewestOf(removed)
 }
 
 // closeness counts the keys that the path to an extra shares with that of a field which the server has named.
@@ -101,6 +101,17 @@ func (s culpritSearch) removeAllowed(removed, candidates []fieldpath.Path) (_ []
 		return removed, valid, err
 	}
 	return s.removeAllowed(removed, candidates[half:])
+}
+
+// fewestOf spares extras until no more can be. One round is not enough: a sidecar can only come back once its volume has.
+func (s culpritSearch) fewestOf(removed []fieldpath.Path) ([]fieldpath.Path, error) {
+	for {
+		fewer, err := s.spare(removed, removed)
+		if len(fewer) <= 1 || len(fewer) == len(removed) || err != nil {
+			return fewer, err
+		}
+		removed = fewer
+	}
 }
 
 // spare takes out of removed the candidates that the object is valid with. It tries them by halves.

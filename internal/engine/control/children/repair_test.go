@@ -48,7 +48,7 @@ func TestComplaintsOf(t *testing.T) {
 
 func TestCulpritSearch(t *testing.T) {
 	var extras []fieldpath.Path
-	for _, text := range strings.Fields("spec.selector spec.replicas spec.pod.dns spec.pod.volume spec.pod.sidecar spec.strategy.rolling spec.strategy.note") {
+	for _, text := range strings.Fields("spec.selector spec.replicas spec.pod.volume spec.pod.dns spec.pod.sidecar spec.strategy.rolling spec.strategy.note") {
 		var path fieldpath.Path
 		for key := range strings.SplitSeq(text, ".") {
 			path = append(path, fieldpath.PathElement{FieldName: &key})
@@ -63,11 +63,17 @@ func TestCulpritSearch(t *testing.T) {
 		want      string
 		maxTrials int
 	}{
-		"the field that is named":      {[]rule{{"spec.strategy.rolling", "rolling", ""}, immutable}, ".spec.strategy.rolling", 2},
-		"one beside it":                {[]rule{{"spec.strategy.type", "rolling", ""}, immutable}, ".spec.strategy.rolling", 4},
-		"two in different places":      {[]rule{{"spec.strategy", "rolling", ""}, {"spec.pod.dns", "dns", ""}}, ".spec.pod.dns .spec.strategy.rolling", 11},
-		"one that another depends on":  {[]rule{{"spec.pod.volume", "volume", ""}, {"spec.pod", "sidecar", "volume"}}, ".spec.pod.sidecar .spec.pod.volume", 8},
-		"as far as one that must stay": {[]rule{{"<nil>", "dns", ""}, immutable}, ".spec.pod.dns", 12},
+		"the field that is named":     {[]rule{{"spec.strategy.rolling", "rolling", ""}, immutable}, ".spec.strategy.rolling", 2},
+		"one beside it":               {[]rule{{"spec.strategy.type", "rolling", ""}, immutable}, ".spec.strategy.rolling", 4},
+		"two in different places":     {[]rule{{"spec.strategy", "rolling", ""}, {"spec.pod.dns", "dns", ""}}, ".spec.pod.dns .spec.strategy.rolling", 14},
+		"one that another depends on": {[]rule{{"spec.pod.volume", "volume", ""}, {"spec.pod", "sidecar", "volume"}}, ".spec.pod.sidecar .spec.pod.volume", 10},
+		"two bystanders, one in need of the other": {
+			[]rule{{"spec.pod", "dns", ""}, {"spec.pod", "sidecar", "volume"}}, ".spec.pod.dns", 20,
+		},
+		"the same the other way round": {
+			[]rule{{"spec.pod", "dns", ""}, {"spec.pod", "volume", "sidecar"}}, ".spec.pod.dns", 20,
+		},
+		"as far as one that must stay": {[]rule{{"<nil>", "dns", ""}, immutable}, ".spec.pod.dns", 13},
 		"the manifest is to blame":     {[]rule{{"spec.pod.image", "", ""}}, "", 2},
 		"that, and one must stay":      {[]rule{{"spec.pod.image", "", ""}, immutable}, "", 9},
 		"the culprit must stay":        {[]rule{{"spec", "selector", ""}, immutable}, "", 9},
