@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"kite/internal/base/input"
+	"kite/internal/karta/jq"
 )
 
 var (
@@ -21,13 +22,34 @@ var (
 func Catalog() []*Definition { return slices.Clone(catalog()) }
 
 var catalog = sync.OnceValue(func() (definitions []*Definition) {
-	for _, file := range embedded(catalogFiles.ReadDir("catalog")) {
-		text := embedded(catalogFiles.ReadFile("catalog/" + file.Name()))
-		definitions = append(definitions, embedded(ParseFile(file.Name(), string(text)))...)
+	for _, source := range catalogSources() {
+		definition := embedded(parse(embedded(input.Objects("catalog", source))[0].JSON, jq.Trusted))
+		definition.Source = source
+		definitions = append(definitions, definition)
 	}
 	slices.SortFunc(definitions, func(a, b *Definition) int { return strings.Compare(a.Name, b.Name) })
 	return definitions
 })
+
+// A file that starts with this line, followed by API versions, gives one definition for each.
+const versionsLine = "# $VERSION: "
+
+// catalogSources returns the YAML of each built-in definition.
+func catalogSources() (sources []string) {
+	for _, file := range embedded(catalogFiles.ReadDir("catalog")) {
+		text := string(embedded(catalogFiles.ReadFile("catalog/" + file.Name())))
+		first, rest, _ := strings.Cut(text, "\n")
+		versions, several := strings.CutPrefix(first, versionsLine)
+		if !several {
+			sources = append(sources, text)
+			continue
+		}
+		for version := range strings.FieldsSeq(versions) {
+			sources = append(sources, strings.ReplaceAll(rest, "$VERSION", version))
+		}
+	}
+	return sources
+}
 
 // CRD returns the CustomResourceDefinition kartas.run.ai as JSON.
 func CRD() string { return embedded(input.Objects("crd.yaml", crdFile))[0].JSON }

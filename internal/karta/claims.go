@@ -17,6 +17,11 @@ func (c *deviceCounter) addClaim(ctx context.Context, namespace string, pod, ent
 		}
 		return
 	}
+	// A definition's pod expression writes out a claim whose template the operator makes.
+	if jsontree.Get(entry, "spec") != nil {
+		c.addExclusive(c.claimed(fmt.Sprintf("the claim %q", jsontree.Text(entry, "name")), entry), pods)
+		return
+	}
 	name := jsontree.Text(entry, "resourceClaimTemplateName")
 	if name == "" {
 		c.addGap("the claim %q names neither a ResourceClaim nor a template", jsontree.Text(entry, "name"))

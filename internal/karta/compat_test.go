@@ -52,7 +52,7 @@ func TestRecordedObjects(t *testing.T) {
 			})
 		}
 	}
-	expect(t, ran, "map[built-in:6 public:8]")
+	expect(t, ran, "map[built-in:8 public:8]")
 }
 
 func compareRecord(t *testing.T, w *Workload, record any) {

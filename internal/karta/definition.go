@@ -33,6 +33,8 @@ type Definition struct {
 	Experimental bool
 	// JSON is the object that was parsed.
 	JSON string
+	// Source is the YAML of a built-in definition, with its comments.
+	Source string
 
 	components []*componentRules // the root, then the children as listed
 	status     statusRules
@@ -145,7 +147,7 @@ func (e *InvalidError) Error() string {
 // Parse validates and compiles a Karta object. Unless json is no JSON object,
 // the error is an *InvalidError.
 func Parse(json string) (*Definition, error) {
-	definition, err := parse(json)
+	definition, err := parse(json, jq.Compile)
 	if err != nil {
 		return nil, err
 	}

@@ -93,5 +93,5 @@ func TestRegistry(t *testing.T) {
 	optedIn := Registry{Experimental: true}
 	optedIn.SetCluster([]string{edited(mine, "true", "spec", "experimental"), things})
 	expect(t, must(optedIn.Lookup(job)).Name, "mine")
-	expect(t, len(optedIn.Entries()), "14")
+	expect(t, len(optedIn.Entries())-len(Catalog()), "1")
 }

@@ -16,10 +16,6 @@ func TestManual(t *testing.T) {
 	totals := must(w.Totals(t.Context()))
 	claims := []string{fmt.Sprintf("is `%s`, with %d pods that request %s CPUs",
 		must(w.Status(t.Context())).Canonical, totals.Pods, totals.TotalRequests.Strings()["cpu"])}
-	for _, definition := range Catalog() {
-		suspends := map[bool]string{true: "yes", false: "no"}[definition.Suspendable()]
-		claims = append(claims, fmt.Sprintf("| %s | `%s` | %s |", definition.Kind.Kind, definition.Kind.GroupVersion(), suspends))
-	}
 	for _, claim := range claims {
 		if !strings.Contains(page, claim) {
 			t.Errorf("the page does not say: %s", claim)

@@ -1,7 +1,9 @@
 package karta
 
 import (
+	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,9 +18,21 @@ const (
 	referencesAnnotation = "kite/references"
 	suspendAnnotation    = "kite/suspend"
 	gapsAnnotation       = "kite/gaps"
+	functionsAnnotation  = "kite/functions" // holds jq, not YAML
 )
 
-var extensionAnnotations = []string{componentsAnnotation, referencesAnnotation, suspendAnnotation, gapsAnnotation}
+var extensionAnnotations = []string{componentsAnnotation, referencesAnnotation, suspendAnnotation, gapsAnnotation, functionsAnnotation}
+
+// overlayFunction is open to every expression in an annotation. It merges as a
+// strategic merge patch does: maps by key, and lists of named entries by name.
+const overlayFunction = `def overlay($top):
+	if type == "object" and ($top | type) == "object" then
+		. as $base | . + ($top | with_entries(.value as $value | {key, value: ($base[.key] | overlay($value))}))
+	elif type == "array" and ($top | type) == "array" and all(.[], $top[]; type == "object" and .name != null) then
+		map(.name) as $names
+		| map(.name as $name | overlay([$top[] | select(.name == $name)][0])) + [$top[] | select(.name | IN($names[]) | not)]
+	elif $top == null then . else $top end;
+`
 
 // extrasKey is the key beside spec and status under which an expression finds
 // what is no part of the object: its references, and the instance at hand.
@@ -44,7 +58,8 @@ func withExtra(object jsontree.Value, name string, value jsontree.Value) jsontre
 
 // componentExtension is a component's entry in kite/components.
 type componentExtension struct {
-	pod, copies, autoscaled      *expression
+	pod, covers                  *expression
+	copies, autoscaled           *expression
 	scalePath, scaleValue        *expression
 	optional, fixed, scaleToZero bool
 }
@@ -67,12 +82,15 @@ func (d *Definition) readExtensions(r *reading, object jsontree.Value) {
 	annotations, _ := jsontree.Get(object, path...).(jsontree.Map)
 	decoded := jsontree.Map{}
 	for _, key := range jsontree.Keys(annotations) {
-		if slices.Contains(extensionAnnotations, key) {
+		if key == functionsAnnotation {
+			r.readFunctions(path.Join(key), typed[string](r, path.Join(key), annotations[key], wantText))
+		} else if slices.Contains(extensionAnnotations, key) {
 			decoded[key] = r.decodeYAML(path.Join(key), typed[string](r, path.Join(key), annotations[key], "a string that holds YAML"))
 		} else if hint := spell.Hint(key, extensionAnnotations); hint != "" && strings.HasPrefix(key, "kite/") {
 			r.fault(path.Join(key), "unknown annotation%s", hint)
 		}
 	}
+	r.inAnnotation = true
 	s := r.section(path, decoded)
 	components := s.child(componentsAnnotation)
 	for _, component := range d.components {
@@ -88,6 +106,29 @@ func (d *Definition) readExtensions(r *reading, object jsontree.Value) {
 		podsLeft: suspend.expression("podsLeft"),
 	}
 	d.gaps = readCaveats(s.children(gapsAnnotation))
+}
+
+// readFunctions keeps functions that compile. Those that do not are reported here, not with every expression.
+func (r *reading) readFunctions(path jsontree.Path, source string) {
+	_, errs := r.compiler(overlayFunction + source + "\n.")
+	for _, err := range errs {
+		r.fault(path, "%v", err)
+	}
+	if len(errs) == 0 {
+		r.functions = source + "\n"
+	}
+}
+
+var functionName = regexp.MustCompile(`\bdef\s+(\w+)`)
+
+// withFunctions puts functions before source. A source that names none of them is spared compiling them.
+func withFunctions(functions, source string) string {
+	for _, match := range functionName.FindAllStringSubmatch(functions, -1) {
+		if strings.Contains(source, match[1]) {
+			return functions + source
+		}
+	}
+	return source
 }
 
 func (r *reading) decodeYAML(path jsontree.Path, text string) jsontree.Value {
@@ -117,6 +158,7 @@ func (c *componentRules) readExtension(s *section) {
 	scale := s.child("scale").require("path")
 	c.componentExtension = componentExtension{
 		pod:         s.expression("pod"),
+		covers:      s.expression("covers"),
 		copies:      s.expression("copies"),
 		autoscaled:  s.expression("autoscaled"),
 		scalePath:   scale.expression("path"),
@@ -125,6 +167,7 @@ func (c *componentRules) readExtension(s *section) {
 		fixed:       s.flag("fixed"),
 		scaleToZero: s.flag("scaleToZero"),
 	}
+	c.replicas = cmp.Or(s.expression("replicas"), c.replicas)
 	if c.scaleToZero && c.countField() == nil {
 		s.faultAt("scaleToZero", "needs copies, scale or a replicasPath")
 	}

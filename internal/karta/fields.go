@@ -11,11 +11,18 @@ import (
 	"kite/internal/karta/jq"
 )
 
+// compiler is jq.Compile or jq.Trusted.
+type compiler func(source string) (*jq.Expression, []error)
+
 // reading collects the faults found while a definition is read.
 type reading struct {
 	name     string
+	compiler compiler
 	faults   []FieldError
 	sections []*section
+
+	inAnnotation bool   // the expressions now being read may call functions
+	functions    string // from kite/functions
 }
 
 // section is one mapping of a definition. Its methods read a field, report a
@@ -121,12 +128,17 @@ func (r *reading) compile(path jsontree.Path, source string) *expression {
 	if source == "" {
 		return nil
 	}
-	compiled, errs := jq.Compile(source)
+	program := source
+	if r.inAnnotation {
+		program = withFunctions(overlayFunction, withFunctions(r.functions, source))
+	}
+	compiled, errs := r.compiler(program)
 	for _, err := range errs {
 		r.fault(path, "%v", err)
 	}
 	if compiled == nil {
 		return nil
 	}
+	compiled.Source = source
 	return &expression{compiled, r.name, path.String()}
 }

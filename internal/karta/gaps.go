@@ -37,7 +37,7 @@ func (w *Workload) Gaps(ctx context.Context) ([]string, error) {
 			gaps = append(gaps, instance.scaleGaps(ctx)...)
 		}
 	}
-	return slices.Concat(gaps, w.autoscalerGaps(ctx), devices.Gaps, w.uncountedDevices(components)), ctx.Err()
+	return slices.Concat(gaps, w.autoscalerGaps(ctx), devices.Gaps, w.uncountedDevices(ctx, components)), ctx.Err()
 }
 
 // unmatchedPaths reports the components that should have given pods and did not.
@@ -111,13 +111,22 @@ func (w *Workload) autoscalerGaps(ctx context.Context) (gaps []string) {
 
 // uncountedDevices reports accelerators that the spec requests outside every
 // template, as it does in a field that is newer than the definition.
-func (w *Workload) uncountedDevices(components []*Component) (gaps []string) {
+func (w *Workload) uncountedDevices(ctx context.Context, components []*Component) (gaps []string) {
 	var covered []jsontree.Path
 	for _, instance := range withTemplates(components) {
 		for _, b := range instance.template.bindings {
 			if b.place != nil {
 				covered = append(covered, b.place)
 			}
+		}
+	}
+	for _, component := range components {
+		if covers := component.rules.covers; covers != nil {
+			places, err := covers.paths(ctx, w.read.input)
+			if err != nil {
+				gaps = append(gaps, err.Error())
+			}
+			covered = append(covered, places...)
 		}
 	}
 	var search func(path jsontree.Path, value jsontree.Value)

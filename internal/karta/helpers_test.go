@@ -82,10 +82,10 @@ func changedFields(w *Workload) string {
 	return strings.Join(fields, " ")
 }
 
-// podCounts lists each template as instance=pods.
+// podCounts lists each instance that has a pod as instance=pods.
 func podCounts(t testing.TB, w *Workload) string {
 	var counts []string
-	for _, instance := range must(w.Templates(t.Context())) {
+	for _, instance := range must(w.podInstances(t.Context())) {
 		counts = append(counts, fmt.Sprint(instance, "=", instance.Pods()))
 	}
 	return strings.Join(counts, " ")

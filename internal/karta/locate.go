@@ -117,7 +117,7 @@ func (w *Workload) componentOf(ctx context.Context, pod jsontree.Value) (*Compon
 		if err != nil {
 			return nil, err
 		}
-		if matches && (candidate.Err != nil || slices.ContainsFunc(candidate.Instances, (*Instance).HasPod)) {
+		if matches && (candidate.Err != nil || candidate.makes(ctx, pod)) {
 			return candidate, nil
 		}
 		if matches && first == nil {
@@ -128,6 +128,17 @@ func (w *Workload) componentOf(ctx context.Context, pod jsontree.Value) (*Compon
 		return nil, fmt.Errorf("%w of definition %q", ErrNoComponent, w.definition.Name)
 	}
 	return first, nil
+}
+
+// makes reports whether the component has pods, and the instance that pod names.
+func (c *Component) makes(ctx context.Context, pod jsontree.Value) bool {
+	if selector := c.rules.instanceID; selector != nil {
+		id, _ := selector.key(ctx, pod) // locate reports the fault if no other component fits
+		if _, err := c.instance(id); err != nil {
+			return false
+		}
+	}
+	return slices.ContainsFunc(c.Instances, (*Instance).HasPod)
 }
 
 // replicated returns the nearest component, from c upwards, with a replicaSelector.

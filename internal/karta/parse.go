@@ -10,7 +10,7 @@ import (
 )
 
 // parse is Parse, but beside an *InvalidError it returns what it could read.
-func parse(json string) (*Definition, error) {
+func parse(json string, compile compiler) (*Definition, error) {
 	object, err := jsontree.DecodeMap(json)
 	if err != nil {
 		return nil, fmt.Errorf("definition: %w", err)
@@ -20,7 +20,7 @@ func parse(json string) (*Definition, error) {
 		Resource: jsontree.Text(object, "metadata", "annotations", "karta/resource"),
 		JSON:     json,
 	}
-	r := &reading{name: d.Name}
+	r := &reading{name: d.Name, compiler: compile}
 	top := r.section(nil, object)
 	top.known = []string{"metadata", "status"}
 	if kind := top.text("kind"); kind != "" && kind != DefinitionKind.Kind {

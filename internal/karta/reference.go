@@ -17,7 +17,6 @@ import (
 type referenceRule struct {
 	ReferencedKind
 	name             string
-	clusterScoped    bool
 	namePath, choose *expression // one of them is set
 	when             *expression
 }
@@ -25,12 +24,14 @@ type referenceRule struct {
 func readReferenceRule(s *section) referenceRule {
 	s.require("name", "kind", "resource")
 	rule := referenceRule{
-		ReferencedKind: ReferencedKind{Kind: readKind(s.child("kind")), Resource: s.text("resource"), Listed: s.has("choose")},
-		name:           s.text("name"),
-		clusterScoped:  s.flag("clusterScoped"),
-		namePath:       s.expression("namePath"),
-		choose:         s.expression("choose"),
-		when:           s.expression("when"),
+		ReferencedKind: ReferencedKind{
+			Kind: readKind(s.child("kind")), Resource: s.text("resource"),
+			ClusterScoped: s.flag("clusterScoped"), Listed: s.has("choose"),
+		},
+		name:     s.text("name"),
+		namePath: s.expression("namePath"),
+		choose:   s.expression("choose"),
+		when:     s.expression("when"),
 	}
 	if s.has("namePath") == s.has("choose") {
 		s.faultAt("namePath", "give either namePath or choose")
@@ -93,7 +94,7 @@ func (r referenceRule) find(ctx context.Context, lookups *lookups, object jsontr
 		}
 	}
 	namespace := jsontree.Text(object, "metadata", "namespace")
-	if r.clusterScoped {
+	if r.ClusterScoped {
 		namespace = ""
 	}
 	if r.choose != nil {

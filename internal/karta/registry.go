@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"kite/internal/karta/jq"
+
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -85,7 +87,7 @@ func reparse(previous parsedObject, object string) parsedObject {
 	if previous.definition != nil && previous.spec == spec {
 		return previous
 	}
-	definition, err := parse(object)
+	definition, err := parse(object, jq.Compile)
 	if definition == nil {
 		definition = &Definition{}
 	}

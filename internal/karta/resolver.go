@@ -24,6 +24,8 @@ type Resolver interface {
 type ReferencedKind struct {
 	Kind     schema.GroupVersionKind
 	Resource string // the plural
+	// ClusterScoped kinds are looked up with no namespace.
+	ClusterScoped bool
 	// Listed says that List is called, and not only Get.
 	Listed bool
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -123,7 +124,12 @@ func TestNoEditIsAnEmptyPatch(t *testing.T) {
 }
 
 func TestOneEditChangesOneFieldAndTheRestSurvives(t *testing.T) {
-	all := fixtures()
+	// The objects with whole pod templates, and one of fragments: the others share or compute some of these fields.
+	all := slices.DeleteFunc(fixtures(), func(fixture any) bool {
+		templates := must(workloadOf(fixture).Templates(t.Context()))
+		whole := len(templates) > 0 && templates[0].Writable("metadata")
+		return !whole && jsontree.Get(fixture, "object", "spec", "transformer") == nil
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		w := withUnknownFields(t, all)
 		before := w.Object()

@@ -143,7 +143,9 @@ func (w *Workload) writeCount(ctx context.Context, component, id string, n int32
 		if !ok || whole < 0 {
 			return fmt.Errorf("%s %w to %d: %s would be %s", instance, ErrNotScalable, n, place, jq.String(value))
 		}
-		value = json.Number(strconv.FormatInt(whole, 10))
+		if _, isText := value.(string); !isText {
+			value = json.Number(strconv.FormatInt(whole, 10))
+		}
 	}
 	object, err := jsontree.Set(w.object, place, value)
 	if err != nil {

@@ -11,8 +11,8 @@ metadata:
         scale: {path: .spec.parallelism}
     kite/suspend: |
       refusals:
-      - when: any(.metadata.ownerReferences[]?; .controller and .kind == "JobSet")
-        reason: its JobSet would resume it; suspend the JobSet
+      - when: any(.metadata.ownerReferences[]?; .controller and (.kind | IN("JobSet", "MPIJob")))
+        reason: the JobSet or MPIJob that controls it would resume it
 spec:
   structureDefinition:
     rootComponent:

@@ -4,7 +4,12 @@ apiVersion: run.ai/v1alpha1
 kind: Karta
 metadata:
   name: jobset-x-k8s-io-jobset-v1alpha2
-  annotations: {karta/resource: jobsets}
+  annotations:
+    karta/resource: jobsets
+    kite/suspend: |
+      refusals:
+      - when: any(.metadata.ownerReferences[]?; .controller and .kind == "TrainJob")
+        reason: the TrainJob that controls it would resume it
 spec:
   structureDefinition:
     rootComponent:

@@ -7,7 +7,17 @@ metadata:
     karta/resource: pytorchjobs
     kite/components: |
       master: {optional: true, fixed: true}
-      worker: {optional: true}
+      worker:
+        optional: true
+        # Where there is a master, an init container waits for it.
+        pod: >-
+          .spec.pytorchReplicaSpecs.Master as $master | .kite.template | values
+          | overlay($master | values | {spec: {initContainers: [{name: "init-pytorch", resources: {requests: {cpu: "50m", memory: "10Mi"}}}]}}) // .
+        # The operator makes an autoscaler only for a policy with metrics.
+        autoscaled: .spec.elasticPolicy | .metrics != null and .maxReplicas > .minReplicas
+    kite/gaps: |
+      - when: (.spec.pytorchReplicaSpecs // {} | keys) - ["Master", "Worker"] != []
+        reason: only the roles spelt Master, Worker are counted
 spec:
   structureDefinition:
     rootComponent:

@@ -1,10 +1,31 @@
 # A worker group runs numOfHosts pods for each replica, within its bounds, and none while it is suspended. The
-# operator never sets the state "failed"; trouble shows in the conditions.
+# operator never sets the state "failed", and leaves it "ready" when workers are lost.
 apiVersion: run.ai/v1alpha1
 kind: Karta
 metadata:
   name: ray-io-raycluster-v1
-  annotations: {karta/resource: rayclusters}
+  annotations:
+    karta/resource: rayclusters
+    kite/components: |
+      head:
+        pod: >-
+          [(.spec | select(.enableInTreeAutoscaling)
+          | {name: "autoscaler", resources: (.autoscalerOptions.resources // {requests: {cpu: "500m", memory: "512Mi"}})})]
+          as $sidecars | .kite.template | values | . * {spec: {containers: (.spec.containers + $sidecars)}}
+      worker:
+        optional: true
+        pod: >-
+          .kite.template | values
+          | overlay({spec: {initContainers: [{name: "wait-gcs-ready", resources: {requests: {cpu: "200m", memory: "256Mi"}}}]}})
+        autoscaled: >-
+          .kite.id as $id | .spec | select(.enableInTreeAutoscaling) | .workerGroupSpecs[]
+          | .groupName == $id and (.maxReplicas // infinite) > (.minReplicas // 0)
+        scale:
+          path: .spec.workerGroupSpecs[]?.replicas
+          value: .kite as $kite | .spec.workerGroupSpecs[] | select(.groupName == $kite.id) | $kite.replicas / (.numOfHosts // 1)
+    kite/gaps: |
+      - when: .spec.historyServerOptions.collectorOptions != null
+        reason: the history server's collector sidecars are not counted
 spec:
   structureDefinition:
     rootComponent:
@@ -23,7 +44,16 @@ spec:
               expectedResult: "true"
           running:
           - byPhase: ready
+            byExpression:
+              expression: (.status.desiredWorkerReplicas // 0) == 0 or .status.readyWorkerReplicas > 0
+              expectedResult: "true"
           degraded:
+          - byPhase: ready
+            byExpression:
+              expression: >-
+                (.status.readyWorkerReplicas // 0) as $ready | .spec.suspend != true
+                and $ready < .status.desiredWorkerReplicas and ($ready == 0 or .spec.enableInTreeAutoscaling != true)
+              expectedResult: "true"
           - byConditions: [{type: ReplicaFailure, status: "True"}]
           - byConditions: [{type: RayClusterProvisioned, status: "True"}, {type: HeadPodReady, status: "False"}]
             byExpression:

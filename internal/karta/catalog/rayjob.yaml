@@ -6,15 +6,41 @@ metadata:
   name: ray-io-rayjob-v1
   annotations:
     karta/resource: rayjobs
+    kite/functions: |
+      def submitter: {name: "ray-job-submitter", resources: {requests: {cpu: "500m", memory: "200Mi"}}};
     kite/components: |
-      worker: {optional: true}
-      submitter:
+      head:
+        optional: true
         pod: >-
-          .kite.template // {spec: {containers: [{resources: {requests: {cpu: "500m", memory: "200Mi"}}}]}}
+          select(.spec.clusterSelector | length == 0) | [(.spec.rayClusterSpec | select(.enableInTreeAutoscaling)
+          | {name: "autoscaler", resources: (.autoscalerOptions.resources // {requests: {cpu: "500m", memory: "512Mi"}})}),
+          (select(.spec.submissionMode == "SidecarMode") | submitter)]
+          as $sidecars | .kite.template | values | . * {spec: {containers: (.spec.containers + $sidecars)}}
+      worker:
+        optional: true
+        pod: >-
+          select(.spec.clusterSelector | length == 0) | .kite.template | values
+          | overlay({spec: {initContainers: [{name: "wait-gcs-ready", resources: {requests: {cpu: "200m", memory: "256Mi"}}}]}})
+        autoscaled: >-
+          .kite.id as $id | .spec.rayClusterSpec | select(.enableInTreeAutoscaling) | .workerGroupSpecs[]
+          | .groupName == $id and (.maxReplicas // infinite) > (.minReplicas // 0)
+      submitter:
+        optional: true
+        pod: >-
+          select((.spec.submissionMode // "K8sJobMode") == "K8sJobMode") | .kite.template // {spec: {containers: [submitter]}}
+    kite/gaps: |
+      - when: .spec.rayClusterSpec.historyServerOptions.collectorOptions != null
+        reason: the history server's collector sidecars are not counted
+      - when: .spec.rayClusterSpec == null and (.spec.clusterSelector | length == 0)
+        reason: it has neither a rayClusterSpec nor a clusterSelector
     kite/suspend: |
       refusals:
       - when: .spec.shutdownAfterJobFinishes != true
         reason: KubeRay fails a suspended RayJob unless shutdownAfterJobFinishes is true
+      - when: .spec.clusterSelector | length > 0
+        reason: KubeRay fails a suspended RayJob that has a clusterSelector
+      - when: .status.jobDeploymentStatus == "Waiting"
+        reason: KubeRay does not suspend a RayJob that waits for its job to be submitted
 spec:
   structureDefinition:
     rootComponent:
@@ -36,7 +62,16 @@ spec:
           running:
           - byPhase: RUNNING
             byExpression:
-              expression: .status.jobDeploymentStatus == "Running"
+              expression: >-
+                .status.jobDeploymentStatus == "Running"
+                and (.status.rayClusterStatus | (.desiredWorkerReplicas // 0) == 0 or .readyWorkerReplicas > 0)
+              expectedResult: "true"
+          degraded:
+          - byPhase: RUNNING
+            byExpression:
+              expression: >-
+                .status.jobDeploymentStatus == "Running"
+                and (.status.rayClusterStatus | .desiredWorkerReplicas > 0 and (.readyWorkerReplicas // 0) == 0)
               expectedResult: "true"
           suspending:
           - byExpression:

@@ -34,8 +34,7 @@ type Expression struct {
 	// through, such as spec.jobs for .spec.jobs[].name; nil if there is none.
 	Collection jsontree.Path
 
-	values *gojq.Code
-	paths  func() (*gojq.Code, error)
+	values, paths func() (*gojq.Code, error)
 }
 
 // Compile checks and compiles source. It returns every forbidden construct, or
@@ -55,23 +54,46 @@ func Compile(source string) (*Expression, []error) {
 	if _, err := gojq.Compile(query); err != nil {
 		return nil, []error{fmt.Errorf("invalid jq: %w", err)}
 	}
-	expression := &Expression{Source: source, Collection: collection(query)}
-	if expression.values, err = compileMetered(query, false); err != nil {
+	expression := prepare(source, query)
+	if _, err := expression.values(); err != nil {
 		return nil, []error{fmt.Errorf("invalid jq: %w", err)}
 	}
-	expression.paths = sync.OnceValues(func() (*gojq.Code, error) {
-		query, err := gojq.Parse(source)
-		if err != nil {
-			return nil, err
-		}
-		return compileMetered(withoutDefaults(query), true)
-	})
 	return expression, nil
+}
+
+// Trusted is Compile for a source that is known to pass it. It checks only the
+// syntax, and leaves compiling to the first run.
+func Trusted(source string) (*Expression, []error) {
+	query, err := gojq.Parse(source)
+	if err != nil {
+		return nil, []error{fmt.Errorf("invalid jq: %w", err)}
+	}
+	return prepare(source, query), nil
+}
+
+func prepare(source string, query *gojq.Query) *Expression {
+	compile := func(paths bool) func() (*gojq.Code, error) {
+		return sync.OnceValues(func() (*gojq.Code, error) {
+			query, err := gojq.Parse(source) // anew, since compiling rewrites it
+			if err != nil {
+				return nil, err
+			}
+			if paths {
+				query = withoutDefaults(query)
+			}
+			return compileMetered(query, paths)
+		})
+	}
+	return &Expression{Source: source, Collection: collection(query), values: compile(false), paths: compile(true)}
 }
 
 // Values returns the results for input, which it does not change.
 func (e *Expression) Values(ctx context.Context, input jsontree.Value) ([]jsontree.Value, error) {
-	return run(ctx, e.values, input)
+	code, err := e.values()
+	if err != nil {
+		return nil, err
+	}
+	return run(ctx, code, input)
 }
 
 // ErrComputed says that an expression's result is no field of its input.

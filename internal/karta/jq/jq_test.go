@@ -125,8 +125,12 @@ func TestContextStopsARun(t *testing.T) {
 	if _, err := compile(t, "1").Values(ctx, nil); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
+	endless, err := compile(t, "until(false; .)").values()
+	if err != nil {
+		t.Fatal(err)
+	}
 	for name, m := range map[string]*meter{"canceled": {Context: ctx, started: time.Now()}, "10s": {Context: t.Context()}} {
-		result, _ := compile(t, "until(false; .)").values.RunWithContext(m, nil, m).Next()
+		result, _ := endless.RunWithContext(m, nil, m).Next()
 		if !strings.Contains(fmt.Sprint(result), name) {
 			t.Errorf("got %v, want %s", result, name)
 		}

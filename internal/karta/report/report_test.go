@@ -85,7 +85,7 @@ leaderworkerset
 
 func TestDescribeInstancesAndErrors(t *testing.T) {
 	for object, want := range map[string]string{
-		ray:    "├─ head: no template\n└─ worker\n   └─ small: 1 pod, min 0, max 3\n",
+		ray:    "├─ head: no template\n└─ worker\n   └─ small: 1 pod, min 0, max 3, each cpu=200m memory=256Mi\n",
 		broken: "Total:        ?\nError:        component \"job\"",
 	} {
 		tree, err := Describe(t.Context(), workload(t, object), nil)

@@ -1,11 +1,21 @@
-# For each built-in kind: an object, its pods by instance, its total CPU, and the
-# canonical phase after each change in turn.
+# Each entry of the files in this folder is an object that its kind's real CRD accepts (test/crds), with:
+#
+#   with           the objects that it refers to
+#   pods           its pods by instance
+#   cpu, memory    its total requests; memory is checked where it is given
+#   gpus, gap      its GPUs, and part of its one gap; absent for none
+#   refusal        part of the reason why it cannot be suspended, even by scaling to zero
+#   takesNoLabels  its templates have no place for labels
+#   scale          [component/id, replicas, the field that changes or part of the error]
+#   locate         [component/id, the labels of such a pod]
+#   steps          [the status, after this merge patch], in turn
 - object:
     apiVersion: v1
     kind: Pod
     spec: &spec
       containers: [&container {name: main, image: app, resources: {requests: {cpu: 100m}}}]
   pods: pod=1
+  refusal: no suspendDefinition
   cpu: 100m
   steps:
   - [Undefined, {}]
@@ -15,7 +25,10 @@
   - [Running, {status: {conditions: [{type: Ready, status: "True"}], containerStatuses: [{ready: true, restartCount: 3}]}}]
   - [Completed, {status: {phase: Succeeded}}]
   - [Failed, {status: {phase: Failed}}]
-- object: {apiVersion: apps/v1, kind: Deployment, spec: {replicas: 3, template: &template {spec: *spec}}}
+- object:
+    apiVersion: apps/v1
+    kind: Deployment
+    spec: {replicas: 3, selector: &selector {matchLabels: {app: a}}, template: &template {metadata: {labels: {app: a}}, spec: *spec}}
   pods: deployment=3
   cpu: 300m
   steps:
@@ -25,7 +38,7 @@
   - [Degraded, {status: {availableReplicas: 1}}]
   - [Initializing, {spec: {replicas: 5}}]
   - [Failed, {status: {conditions: [{type: Progressing, status: "False", reason: ProgressDeadlineExceeded}]}}]
-- object: {apiVersion: apps/v1, kind: StatefulSet, spec: {replicas: 2, template: *template}}
+- object: {apiVersion: apps/v1, kind: StatefulSet, spec: {replicas: 2, selector: *selector, template: *template}}
   pods: statefulset=2
   cpu: 200m
   steps:
@@ -35,14 +48,18 @@
   - [Initializing, {status: {updatedReplicas: 1}}]
   - [Running, {spec: {updateStrategy: {rollingUpdate: {partition: 1}}}}]
   - [Degraded, {status: {readyReplicas: 1}}]
-- object: {apiVersion: apps/v1, kind: DaemonSet, spec: {template: *template}, status: {desiredNumberScheduled: 4}}
+- object: {apiVersion: apps/v1, kind: DaemonSet, spec: {selector: *selector, template: *template}, status: {desiredNumberScheduled: 4}}
   pods: daemonset=4
+  refusal: no suspendDefinition
   cpu: 400m
   steps:
   - [Initializing, {status: {observedGeneration: 1}}]
   - [Running, {status: {updatedNumberScheduled: 4, numberReady: 4}}]
   - [Degraded, {status: {numberReady: 3}}]
-- object: {apiVersion: batch/v1, kind: Job, spec: {parallelism: 5, completions: 2, template: *template}}
+- object:
+    apiVersion: batch/v1
+    kind: Job
+    spec: {parallelism: 5, completions: 2, template: &once {spec: {restartPolicy: Never, containers: [*container]}}}
   pods: job=2
   cpu: 200m
   steps:
@@ -55,7 +72,7 @@
   - [Running, {status: {active: 1, succeeded: 1}}]
   - [Completed, {status: {conditions: [{type: Complete, status: "True"}]}}]
   - [Failed, {status: {conditions: [{type: Failed, status: "True"}]}}]
-- object: {apiVersion: batch/v1, kind: CronJob, spec: {jobTemplate: {spec: {template: *template}}}}
+- object: {apiVersion: batch/v1, kind: CronJob, spec: {schedule: "@daily", jobTemplate: {spec: {template: *once}}}}
   pods: cronjob=1
   cpu: 100m
   steps:
@@ -97,60 +114,3 @@
   - [Suspending, {spec: {suspend: true}}]
   - [Suspended, {status: {replicatedJobsStatus: [{suspended: 1}], conditions: [{type: Suspended, status: "True"}]}}]
   - [Completed, {status: {conditions: [{type: Completed, status: "True"}]}}]
-- object: {apiVersion: kubeflow.org/v1, kind: PyTorchJob, spec: {pytorchReplicaSpecs: {Worker: {replicas: 4, template: *template}}}}
-  pods: worker=4
-  cpu: 400m
-  steps: &kubeflow
-  - [Initializing, {status: {conditions: [&created {type: Created, status: "True"}]}}]
-  - [Running, {status: {conditions: [*created, {type: Running, status: "True"}]}}]
-  - [Suspending, {spec: {runPolicy: {suspend: true}}}]
-  - [Suspended, {status: {conditions: [*created, {type: Suspended, status: "True"}]}}]
-  - [Resuming, {spec: {runPolicy: {suspend: false}}}]
-  - [Completed, {status: {conditions: [*created, {type: Succeeded, status: "True"}]}}]
-- object:
-    apiVersion: kubeflow.org/v2beta1
-    kind: MPIJob
-    spec: {mpiReplicaSpecs: {Launcher: {template: *template}, Worker: {replicas: 2, template: *template}}}
-  pods: launcher=1 worker=2
-  cpu: 300m
-  steps: *kubeflow
-- object:
-    apiVersion: ray.io/v1
-    kind: RayCluster
-    spec: &ray
-      headGroupSpec: {template: *template}
-      workerGroupSpecs:
-      - {groupName: unset, template: *template}
-      - {groupName: tpu, replicas: 2, numOfHosts: 4, maxReplicas: 2147483647, template: *template}
-      - {groupName: paused, replicas: 2, suspend: true, template: *template}
-  pods: head=1 worker[unset]=0 worker[tpu]=8 worker[paused]=0
-  cpu: 900m
-  steps:
-  - [Initializing, {}]
-  - [Running, {status: {state: ready}}]
-  - [Degraded, {status: {conditions: [{type: ReplicaFailure, status: "True"}]}}]
-  - [Suspending, {spec: {suspend: true}}]
-  - [Suspended, {status: {state: suspended}}]
-  - [Resuming, {spec: {suspend: false}}]
-- object: {apiVersion: ray.io/v1, kind: RayJob, spec: {shutdownAfterJobFinishes: true, submitterPodTemplate: *template, rayClusterSpec: {headGroupSpec: {template: *template}}}}
-  pods: head=1 submitter=1
-  cpu: 200m
-  steps:
-  - [Initializing, {status: {jobDeploymentStatus: Initializing}}]
-  - [Running, {status: {jobDeploymentStatus: Running, jobStatus: RUNNING}}]
-  - [Failed, {status: {jobDeploymentStatus: Failed}}]
-  - [Suspended, {spec: {suspend: true}, status: {jobDeploymentStatus: Suspended}}]
-  - [Completed, {status: {jobDeploymentStatus: Complete, jobStatus: SUCCEEDED}}]
-- object:
-    apiVersion: serving.kserve.io/v1beta1
-    kind: InferenceService
-    spec:
-      predictor: {minReplicas: 2, model: {modelFormat: {name: huggingface}, resources: {limits: {cpu: 1}}}, containers: [*container]}
-      transformer: *spec
-  pods: predictor=2 transformer=1
-  cpu: 2300m
-  steps:
-  - [Undefined, {}]
-  - [Initializing, {status: {conditions: [{type: Ready, status: "False"}]}}]
-  - [Failed, {status: {modelStatus: {transitionStatus: InvalidSpec}}}]
-  - [Running, {status: {modelStatus: {transitionStatus: UpToDate}, conditions: [{type: Ready, status: "True"}]}}]
