@@ -25,6 +25,7 @@ demo: build
 
 docs:
 	go test ./cli -run '^TestReference$$' -count=1 -update
+	go test ./internal/analysis/schema -run '^TestDescriptions' -count=1 -update
 
 # The first two steps are slow only once, and so are kept out of the tests' time limit.
 test:

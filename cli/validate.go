@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,25 +9,29 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kite/internal/analysis"
+	"kite/internal/analysis/typecheck"
 	"kite/internal/base/paint"
 	"kite/internal/run"
-	"kite/k8smod"
 	"kite/runtime"
 )
 
 func newValidateCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, strict bool
 	cmd := &cobra.Command{
 		Use:   "validate FILE...",
 		Short: "Find mistakes in scripts without running them",
-		Long: `Check scripts and the files they load, with no cluster and no effects: syntax,
-undefined names, unknown functions and keywords, the parameters of handlers,
-literal arguments such as durations and selectors, formats, Python habits, and
-controllers or webhooks that cannot start.
+		Long: `Check scripts and the files they load, with no effects: syntax, undefined names,
+calls and their literal arguments, controllers or webhooks that cannot start, and
+the fields that a script reads and writes. Schemas come from Kubernetes's own
+types, the script's CRDs, --resource and --cluster.
 
-Exit codes: 0 all are valid; 1 mistakes were found; 2 a script is unreadable.`,
+A warning is silenced by "# kite: ignore" on its line.
+
+Exit codes: 0 all are valid; 1 errors were found, or warnings under --strict;
+2 a script is unreadable.`,
 		Example: `  kite validate controller.star
+  kite validate --strict --resource crds.yaml controller.star
+  kite validate --rule "group=apps resource=deployments" webhook.star
   kite validate --json *.star`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -35,48 +40,88 @@ Exit codes: 0 all are valid; 1 mistakes were found; 2 a script is unreadable.`,
 			return nil
 		},
 		ValidArgsFunction: completeScripts,
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			return validate(optionsOf(cmd), cmd.OutOrStdout(), paths, asJSON)
-		},
 	}
+	flags := addCheckFlags(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the results as JSON")
+	cmd.Flags().BoolVar(&strict, "strict", false, "fail for warnings too")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		verdicts, err := validate(cmd, flags, paths, strict)
+		if err != nil {
+			return err
+		}
+		return printVerdicts(cmd.OutOrStdout(), verdicts, asJSON)
+	}
 	return cmd
 }
 
 type verdict struct {
-	File   string    `json:"file"`
-	Valid  bool      `json:"valid"`
-	Errors []mistake `json:"errors"`
+	File     string    `json:"file"`
+	Valid    bool      `json:"valid"`
+	Errors   []mistake `json:"errors"`
+	Warnings []mistake `json:"warnings,omitempty"`
+	Notes    []mistake `json:"notes,omitempty"`
+
+	// text has a line for each finding.
+	text     string
+	exitCode int
 }
 
 // A mistake has no line if its file could not be read.
 type mistake struct {
-	File    string `json:"file"`
-	Line    int32  `json:"line"`
-	Column  int32  `json:"column"`
-	Message string `json:"message"`
+	File    string         `json:"file"`
+	Line    int            `json:"line"`
+	Column  int            `json:"column"`
+	Message string         `json:"message"`
+	Code    typecheck.Code `json:"code,omitempty"`
 }
 
-func validate(build Options, out io.Writer, paths []string, asJSON bool) error {
-	modules, release := build.newModules(k8smod.Options{})
-	defer release()
+func validate(cmd *cobra.Command, flags *checkFlags, paths []string, strict bool) ([]verdict, error) {
+	checker, finish, err := flags.newChecker(cmd)
+	if err != nil {
+		return nil, err
+	}
 	var verdicts []verdict
+	for _, path := range paths {
+		verdicts = append(verdicts, judge(cmd.Context(), checker, path, strict))
+	}
+	return verdicts, finish()
+}
+
+func judge(ctx context.Context, checker *typecheck.Checker, path string, strict bool) verdict {
+	v := verdict{File: path, Errors: []mistake{}}
+	report, err := checker.File(ctx, path)
+	if err != nil {
+		v.Errors, v.text, v.exitCode = []mistake{{File: path, Message: err.Error()}}, err.Error()+"\n", run.ExitCode(err)
+		return v
+	}
+	lists := map[typecheck.Severity]*[]mistake{typecheck.Error: &v.Errors, typecheck.Warning: &v.Warnings, typecheck.Note: &v.Notes}
+	for _, f := range report.Findings {
+		m := mistake{File: f.File, Line: f.Start.Line, Column: f.Start.Column, Message: f.Message}
+		if f.Code != typecheck.Invalid { // only the others can be silenced
+			m.Code = f.Code
+		}
+		*lists[f.Severity] = append(*lists[f.Severity], m)
+		v.text += f.String() + "\n"
+	}
+	if v.Valid = len(v.Errors) == 0 && (!strict || len(v.Warnings) == 0); !v.Valid {
+		v.exitCode = 1
+	}
+	return v
+}
+
+func printVerdicts(out io.Writer, verdicts []verdict, asJSON bool) (err error) {
 	var text string
 	code, painter := 0, paint.For(out)
-	for _, path := range paths {
-		program, err := run.File(path)(modules)
-		if err == nil {
-			err = analysis.Check(program)
+	for _, v := range verdicts {
+		outcome := painter.Green("OK")
+		if !v.Valid {
+			outcome = painter.Red("FAILED")
+		} else if len(v.Warnings) > 0 {
+			outcome += ", with warnings"
 		}
-		verdicts = append(verdicts, verdict{File: path, Valid: err == nil, Errors: mistakesIn(path, err)})
-		if err == nil {
-			text += fmt.Sprintf("%s: %s\n", path, painter.Green("OK"))
-		} else {
-			text += fmt.Sprintf("%s: %s\n%v\n", path, painter.Red("FAILED"), err)
-			code = max(code, run.ExitCode(err))
-		}
+		text += fmt.Sprintf("%s: %s\n%s", v.File, outcome, v.text)
+		code = max(code, v.exitCode)
 	}
-	var err error
 	if asJSON {
 		encoder := json.NewEncoder(out)
 		encoder.SetIndent("", "  ")
@@ -88,16 +133,4 @@ func validate(build Options, out io.Writer, paths []string, asJSON bool) error {
 		return &runtime.Exit{Code: code}
 	}
 	return err
-}
-
-func mistakesIn(path string, err error) []mistake {
-	mistakes := []mistake{}
-	problems, placed := errors.AsType[runtime.Problems](err)
-	if err != nil && !placed {
-		mistakes = append(mistakes, mistake{File: path, Message: err.Error()})
-	}
-	for _, p := range problems {
-		mistakes = append(mistakes, mistake{p.Pos.Filename(), p.Pos.Line, p.Pos.Col, p.Message})
-	}
-	return mistakes
 }

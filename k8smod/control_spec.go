@@ -76,14 +76,14 @@ var controlKeywords = []runtime.Param{
 }
 
 func checkFieldPath(path string) error {
-	if slices.Contains(fieldPath(path), "") || strings.ContainsAny(path, "[] ") {
+	if slices.Contains(FieldPath(path), "") || strings.ContainsAny(path, "[] ") {
 		return fmt.Errorf(`%q is not a path such as "status.phase" or "metadata.labels.example.com/team"`, path)
 	}
 	return nil
 }
 
-// fieldPath splits a path at its dots, except those in the key of a label or annotation.
-func fieldPath(path string) rawjson.Path {
+// FieldPath splits a path at its dots, except those in the key of a label or annotation.
+func FieldPath(path string) rawjson.Path {
 	if strings.HasPrefix(path, "metadata.labels.") || strings.HasPrefix(path, "metadata.annotations.") {
 		return strings.SplitN(path, ".", 3)
 	}
@@ -190,7 +190,7 @@ func ReadControl(c *runtime.Call, defaults ControlDefaults) (Control, error) {
 		spec.Generation = control.FilterAll
 	}
 	for _, path := range c.Strings("watch_fields") {
-		spec.WatchFields = append(spec.WatchFields, fieldPath(path))
+		spec.WatchFields = append(spec.WatchFields, FieldPath(path))
 	}
 	if c.Bool("leader_election") {
 		spec.Lease = readLease(c, spec, defaults)

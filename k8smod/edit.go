@@ -30,10 +30,13 @@ func (k *K8s) editBuiltins() []*runtime.Builtin {
 	params := func(last string) []runtime.Param {
 		return []runtime.Param{targetType.Arg("kind"), runtime.Any.Opt("name"), runtime.Any.Opt(last)}
 	}
+	patches := func(last string, at ...string) []runtime.Use {
+		return []runtime.Use{{Param: "kind", Verbs: []string{"patch"}, Sends: &runtime.Body{Params: []string{last, "name"}, At: at}}}
+	}
 	metadata := func(name, field string) *runtime.Builtin {
 		return k.remote(runtime.Builtin{
 			Name: name, Doc: "Sets " + field + " and returns the object. A value of None removes its key." + orObject,
-			Params: params(field), Uses: uses("kind", "patch"), Returns: subject,
+			Params: params(field), Uses: patches(field, "metadata", field), Returns: subject,
 		}, func(r *request) (starlark.Value, error) { return setMetadata(r, field) })
 	}
 	return []*runtime.Builtin{
@@ -41,7 +44,7 @@ func (k *K8s) editBuiltins() []*runtime.Builtin {
 			Name: "patch", Doc: "Sends a patch, given as data or text, and returns the object." + orObject,
 			Params:   params("patch"),
 			Keywords: []runtime.Param{runtime.OneOf("merge", "strategic", "json").Default("type", starlark.String("merge"))},
-			Uses:     uses("kind", "patch"), Returns: subject,
+			Uses:     patches("patch"), Returns: subject,
 		}, patch),
 		metadata("label", "labels"),
 		metadata("annotate", "annotations"),

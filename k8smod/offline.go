@@ -32,7 +32,7 @@ var offlineBuiltins = []*runtime.Builtin{
 	},
 	{
 		Name: "yaml", Doc: "Returns a value as YAML text. A list becomes several documents.",
-		Effect: runtime.Local, Returns: runtime.Shape{Form: runtime.SameAs, Param: "value"},
+		Effect: runtime.Local, Returns: runtime.Shape{Form: runtime.TextOf, Param: "value"},
 		Params: []runtime.Param{runtime.Any.Arg("value")},
 		Run:    toYAML,
 	},

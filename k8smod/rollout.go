@@ -48,7 +48,9 @@ func (k *K8s) rolloutBuiltins() []*runtime.Builtin {
 			Params:   kindAndName(),
 			Keywords: []runtime.Param{runtime.OneOf("status", "restart", "pause", "resume").Default("action", starlark.String("status"))},
 			Uses:     append(uses("kind", "get"), runtime.Use{Param: "kind", Verbs: []string{"patch"}, When: changes}),
-			Returns:  subject,
+			Returns: runtime.Shape{Form: runtime.Subject, Or: new(dictOf(map[string]runtime.Shape{
+				"replicas": runtime.Plain, "ready": runtime.Plain, "updated": runtime.Plain, "available": runtime.Plain, "complete": runtime.Plain,
+			}))},
 		}, rollout),
 	}
 }

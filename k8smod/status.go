@@ -19,12 +19,14 @@ var objParam = objectType.Arg("obj")
 var statusUses = []runtime.Use{{Param: "obj", Verbs: []string{"get"}}, {Param: "obj", Subresource: "status", Verbs: []string{"patch"}}}
 
 func (k *K8s) statusBuiltins() []*runtime.Builtin {
+	sendsStatus := statusUses[1]
+	sendsStatus.Sends = &runtime.Body{Params: []string{"status"}, At: []string{"status"}}
 	return []*runtime.Builtin{
 		k.remote(runtime.Builtin{
 			Name:   "status",
 			Doc:    "Replaces the given top-level keys of an object's status, and returns the object. None removes a key. Nothing is sent if nothing would change.",
 			Params: []runtime.Param{objParam, runtime.Dict.Arg("status")},
-			Uses:   statusUses, Returns: subject,
+			Uses:   []runtime.Use{statusUses[0], sendsStatus}, Returns: subject,
 		}, setStatus),
 		k.remote(runtime.Builtin{
 			Name:     "event",

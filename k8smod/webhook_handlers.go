@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 	"go.starlark.net/starlark"
+	admissionv1 "k8s.io/api/admission/v1"
 
 	"kite/internal/engine/admission"
 	"kite/internal/kube/rawjson"
@@ -112,6 +113,11 @@ var requestClass = &runtime.Class{
 	Name: "k8s.request",
 	Doc: "An admission request: operation, old_object, user (username, uid, groups, extra), dry_run, uid, name, namespace, " +
 		"resource and subresource. warn(message) shows a warning to the user.",
+}
+
+// RequestFields returns the names of the fields of a webhook's request.
+func RequestFields() []string {
+	return requestValue(admission.Request{AdmissionRequest: new(admissionv1.AdmissionRequest)}, nil).(starlark.HasAttrs).AttrNames()
 }
 
 func requestValue(r admission.Request, warnings *warningList) starlark.Value {

@@ -78,8 +78,18 @@ type Use struct {
 	// Scope says in which namespace the requests are. Some scopes go by the object in the parameter About.
 	Scope Scope
 	About string
+	// Sends, if set, says which argument is written into the object.
+	Sends *Body
 	// When, if set, limits the use to some calls.
 	When *Condition
+}
+
+// A Body is an argument with new content for a part of an object, in which None removes a key.
+type Body struct {
+	// Params are those that can hold it.
+	Params []string
+	// At is the path of the part, and empty for the whole object.
+	At []string
 }
 
 // A Scope says in which namespace a request is.

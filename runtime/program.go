@@ -68,22 +68,35 @@ func (e *UnreadableError) Unwrap() error { return e.Err }
 
 // Load reads and compiles the script at path, or the main.star of a folder.
 func Load(path string, modules []*Module) (*Program, error) {
-	path = entryFile(path)
-	text, err := input.ReadFile(path)
+	path, text, err := Read(path)
 	if err != nil {
-		return nil, &UnreadableError{err}
+		return nil, err
 	}
 	return Compile(path, text, modules)
+}
+
+// Read returns the file that [Load] starts from, and its text.
+func Read(path string) (file, text string, err error) {
+	file = entryFile(path)
+	if text, err = input.ReadFile(file); err != nil {
+		return "", "", &UnreadableError{err}
+	}
+	return file, text, nil
 }
 
 // Compile is [Load] for a script whose text is at hand.
 // Mistakes in the source are reported as [Problems].
 func Compile(path, text string, modules []*Module) (*Program, error) {
+	return CompileFrom(input.ReadFile, path, text, modules)
+}
+
+// CompileFrom is [Compile] with read giving the text of the files that are loaded.
+func CompileFrom(read func(path string) (string, error), path, text string, modules []*Module) (*Program, error) {
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
 		return nil, err
 	}
-	l := loader{Program: &Program{Dir: dir, Predeclared: Predeclared(modules)}}
+	l := loader{read: read, Program: &Program{Dir: dir, Predeclared: Predeclared(modules)}}
 	l.compile(filepath.Clean(path), text)
 	if len(l.problems) > 0 {
 		return l.Program, l.problems
@@ -107,6 +120,7 @@ func entryFile(path string) string {
 
 type loader struct {
 	*Program
+	read    func(path string) (string, error)
 	loading []string
 }
 
@@ -160,7 +174,7 @@ func (l *loader) follow(from *File, module string) error {
 		from.Loads[module] = l.Files[i]
 		return nil
 	}
-	text, err := input.ReadFile(path)
+	text, err := l.read(path)
 	if err != nil {
 		l.Missing = append(l.Missing, path)
 		return err

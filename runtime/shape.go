@@ -10,6 +10,8 @@ type Shape struct {
 	Item   *Shape
 	Fields map[string]Shape
 	Class  *Class
+	// Or, if set, is what some calls give instead.
+	Or *Shape
 }
 
 // A Form is the sort of a [Shape].
@@ -25,7 +27,7 @@ const (
 	PlainValue
 	// PlainText is a string.
 	PlainText
-	// SameAs is the argument Param, or stands for it.
+	// SameAs is the argument Param.
 	SameAs
 	// ListOf is a list of Item.
 	ListOf
@@ -49,6 +51,10 @@ const (
 	Rendered
 	// Decoded is a document of the YAML text in Param.
 	Decoded
+	// PlainBytes is bytes.
+	PlainBytes
+	// TextOf is the argument Param, written as YAML.
+	TextOf
 )
 
 // The forms that have to do with a cluster.

@@ -32,12 +32,12 @@ func (s *survey) builtin(c *flow.Call) flow.Set {
 		defer func(outer scope) { s.scope = outer }(s.scope)
 		s.scope = scope{namespaces: s.options.watched(), inHandler: true}
 	}
-	call := &shaper{survey: s, Call: c, subjects: s.request(c)}
-	call.followFunctions()
+	call := s.newShaper(c, s.request(c))
+	call.FollowFunctions()
 	if result, ok := s.compute(c); ok {
 		return result
 	}
-	return call.value(c.Builtin.Returns, "result")
+	return call.Value(c.Builtin.Returns, "result")
 }
 
 // compute makes a call whose arguments are known, if its effect allows that.

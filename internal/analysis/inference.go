@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,6 +32,8 @@ type inference struct {
 	callbacks []recorded
 	// templates holds the text of each value that the template module has made.
 	templates map[flow.Value]string
+	// chainsPerFunction is 0 until the script proves to have too many chains of calls.
+	chainsPerFunction int
 	findings
 }
 
@@ -79,7 +82,7 @@ func (o Options) defaultNamespace() string { return cmp.Or(o.WatchNamespace, o.N
 // record takes in a call that the top level makes.
 func (in *inference) record(r recorded) error {
 	b := r.call.Builtin
-	isGiven := func(p runtime.Param) bool { return isFunction(p) && r.call.Has(p.Name) }
+	isGiven := func(p runtime.Param) bool { return flow.IsFunction(p) && r.call.Has(p.Name) }
 	if b.Effect == runtime.Undeclared || slices.ContainsFunc(slices.Concat(b.Params, b.Keywords), isGiven) {
 		in.callbacks = append(in.callbacks, r)
 		return nil
@@ -111,8 +114,6 @@ func (in *inference) start(r recorded, unsure bool) (*service, error) {
 	}
 	return started, err
 }
-
-func isFunction(p runtime.Param) bool { return strings.HasPrefix(p.Type.Name, "fn") }
 
 // followCallbacks follows all functions that the script has handed out. With
 // everything, it also follows the paths of the top level that the run did not take.
@@ -152,13 +153,29 @@ type scope struct {
 	childNamespaces, children flow.Set
 }
 
-func (in *inference) settle(thread *starlark.Thread, pass func(*survey)) error {
+// fewChains is how many chains of calls are told apart for each function, in a script that has too many in all.
+const fewChains = 32
+
+func (in *inference) survey(thread *starlark.Thread, pass func(*survey)) (*survey, error) {
 	s := &survey{inference: in, roots: map[*runtime.Call]flow.Site{}, values: map[string]starlark.Value{}}
-	s.flow = flow.New(in.program, thread, s.builtin)
-	err := s.flow.Settle(func() {
+	s.flow = flow.New(in.program, thread, flow.Options{Builtin: s.builtin, ChainsPerFunction: in.chainsPerFunction})
+	return s, s.flow.Settle(func() {
 		s.found, s.scope = findings{rights: rights{}}, scope{namespaces: flow.String(in.options.defaultNamespace())}
 		pass(s)
 	})
+}
+
+func (in *inference) settle(thread *starlark.Thread, pass func(*survey)) error {
+	s, err := in.survey(thread, pass)
+	if limit, ok := errors.AsType[*flow.LimitError](err); ok && limit.TooManyChains && in.chainsPerFunction == 0 {
+		in.note("the script has more than %s, so the callers of a helper are told apart only up to %d, and a rule may be wider than needed; %s",
+			limit.Limit, fewChains, limit.Remedy)
+		in.chainsPerFunction = fewChains
+		s, err = in.survey(thread, pass)
+	}
+	if limit, ok := errors.AsType[*flow.LimitError](err); ok {
+		err = runtime.Problems{{Pos: limit.Pos, Message: limit.Error()}}
+	}
 	in.rights.add(s.found.rights)
 	in.problems = append(in.problems, s.found.problems...)
 	in.gaps = append(in.gaps, s.found.gaps...)

@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -9,68 +8,36 @@ import (
 	"kite/runtime"
 )
 
-// A shaper turns the shapes in a builtin's declaration into the values of one call.
+// A shaper gives the values of one call, with the objects in them as far as rights depend on them.
 type shaper struct {
 	survey *survey
-	*flow.Call
-	// subjects are the objects that the call's requests are about.
-	subjects flow.Set
+	flow.Shaper
 }
 
-// followFunctions follows the functions that the builtin is given.
-func (c *shaper) followFunctions() {
-	for _, param := range slices.Concat(c.Builtin.Params, c.Builtin.Keywords) {
-		shapes, declared := c.Builtin.Passes[param.Name]
-		switch {
-		case declared:
-			var args []flow.Set
-			for _, shape := range shapes {
-				args = append(args, c.value(shape, "argument of "+param.Name))
-			}
-			c.Site.Call(c.Arg(param.Name), args...)
-		case isFunction(param):
-			c.Escape(c.Arg(param.Name))
-		}
-	}
+func (s *survey) newShaper(call *flow.Call, subjects flow.Set) *shaper {
+	c := &shaper{survey: s}
+	c.Shaper = flow.Shaper{Call: call, Subjects: subjects, Special: c.special}
+	return c
 }
 
-// value returns the values of a shape. role keeps the containers of one call apart.
-func (c *shaper) value(shape runtime.Shape, role string) flow.Set {
+func (c *shaper) special(shape runtime.Shape, role string) flow.Set {
 	switch shape.Form {
-	case runtime.NoValue:
-		return nil
-	case runtime.PlainValue, runtime.PlainText:
-		return flow.Scalar
-	case runtime.SameAs:
+	case runtime.TextOf:
 		return c.Arg(shape.Param)
-	case runtime.ListOf:
-		return c.List(role, c.item(*shape.Item, role+" item"))
-	case runtime.DictOf:
-		return flow.Set{c.record(shape, flow.Dict, role)}
-	case runtime.RecordOf:
-		return flow.Set{c.record(shape, flow.Record, role)}
-	case runtime.InstanceOf:
-		n := c.record(shape, flow.Record, role+" of "+c.Name)
-		n.Open, n.Class = true, shape.Class
-		return flow.Set{n}
-	case runtime.OutcomeOf:
-		return c.outcome(c.Arg(shape.Param))
 	case runtime.Rendered:
 		return c.rendered(shape.Param)
 	case runtime.Decoded:
 		return c.decoded(c.Arg(shape.Param))
-	case runtime.Subject:
-		return flow.Union(c.subjects, flow.None)
 	case runtime.Stored:
 		if slices.ContainsFunc(c.Arg(shape.Param), holdsSeveral) {
-			return c.List(role, c.subjects)
+			return c.List(role, c.Subjects)
 		}
-		return c.subjects
+		return c.Subjects
 	case runtime.Children:
 		if returned := c.survey.scope.children; returned != nil && slices.Contains(c.Arg(shape.Param), flow.None[0]) {
-			return c.List(role, flow.Union(c.subjects, returned.Items()))
+			return c.List(role, flow.Union(c.Subjects, returned.Items()))
 		}
-		return c.List(role, c.subjects)
+		return c.List(role, c.Subjects)
 	case runtime.Constructed:
 		return c.constructed(shape.Kind)
 	case runtime.DefaultNamespace:
@@ -84,36 +51,8 @@ func (c *shaper) value(shape runtime.Shape, role string) flow.Set {
 	return flow.Anything
 }
 
-// item is value for a place where a subject is never None.
-func (c *shaper) item(shape runtime.Shape, role string) flow.Set {
-	if shape.Form == runtime.Subject {
-		return c.subjects
-	}
-	return c.value(shape, role)
-}
-
-func (c *shaper) record(shape runtime.Shape, sort flow.Shape, role string) *flow.Node {
-	fields := map[string]flow.Set{}
-	for _, name := range slices.Sorted(maps.Keys(shape.Fields)) {
-		fields[name] = c.item(shape.Fields[name], role+"."+name)
-	}
-	return c.Record(role, sort, fields)
-}
-
 func holdsSeveral(manifest flow.Value) bool {
 	return isList(manifest) || documentStart.MatchString(flow.Template(manifest))
-}
-
-func (c *shaper) outcome(functions flow.Set) (values flow.Set) {
-	for _, returned := range c.Site.Call(functions) {
-		values = flow.Union(values, returned.Values, returned.Values.Map(func(v flow.Value) flow.Set {
-			if result, ok := v.(*flow.Node); ok && result.Shape == flow.Record {
-				return result.Field("value", nil)
-			}
-			return nil
-		}))
-	}
-	return values
 }
 
 func (c *shaper) rendered(param string) flow.Set {

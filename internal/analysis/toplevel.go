@@ -28,8 +28,9 @@ type topLevel struct {
 	note      func(format string, args ...any)
 
 	printed strings.Builder
-	crds    []string
 	opened  []string
+	// crds are those that the script applies, and builtCRDs those that it only may.
+	crds, builtCRDs []string
 
 	// unsure says that the script has used a value that will be another in the Pod,
 	// so it may take other paths there. stoodIn says that this was a [flow.StandIn].
@@ -118,7 +119,12 @@ func (r *topLevel) intercept(c *runtime.Call) (starlark.Value, error) {
 	call := recorded{name: strings.Replace(c.Thread.CallFrame(0).Name, "try_", "", 1), pos: callerOf(c), call: c}
 	switch b.Effect {
 	case runtime.Pure, runtime.Local, runtime.ReadsVariable, runtime.MakesPath:
-		return r.keepingTemplates(c, b.Run)
+		result, err := r.keepingTemplates(c, b.Run)
+		if err == nil && strings.HasSuffix(b.Returns.Kind, "/"+crdKind) {
+			built, _ := k8smod.Manifests(result) // a constructor gives a manifest
+			r.builtCRDs = append(r.builtCRDs, built...)
+		}
+		return result, err
 	case runtime.Varies:
 		r.unsure = true
 		return b.Run(c)

@@ -131,7 +131,7 @@ var strictJSON = func() runtime.Decoder {
 }()
 
 func (c *Client) fetchSchema(ctx context.Context, res *Resource) (found gjson.Result) {
-	document, err := send(ctx, c.rest.Get().AbsPath("/openapi/v3", res.prefix()))
+	document, err := c.OpenAPI(ctx, res)
 	if err != nil {
 		return found
 	}

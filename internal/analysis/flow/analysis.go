@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"errors"
 	"reflect"
 	"slices"
 	"strconv"
@@ -19,7 +18,7 @@ import (
 type Analysis struct {
 	program *runtime.Program
 	thread  *starlark.Thread
-	builtin func(*Call) Set
+	options Options
 
 	definitions map[string]definition // by position
 	files       map[*runtime.File]*frame
@@ -31,6 +30,33 @@ type Analysis struct {
 
 	grew    bool
 	escaped map[Value]bool // those that Escape is busy with
+
+	// chains counts the frames of each function, and active those that are being followed.
+	chains, active map[*resolve.Function]int
+	// pass, epoch and steps count up; see limits.go.
+	pass, epoch, epochs, steps int
+	lastCall                   syntax.Position
+	failure                    error
+
+	// facts hold at the code being followed, and ifTrue if the call that has just returned gave a true value.
+	facts, ifTrue Set
+	seen          map[syntax.Expr]*seen
+	mentioned     map[*syntax.Ident]bool
+}
+
+// Options say what an analysis is for.
+type Options struct {
+	// Builtin gives the result of each call of one of kite's builtins.
+	Builtin func(*Call) Set
+	// Judge is needed if Builtin makes [Data].
+	Judge Judge
+	// ChainsPerFunction, if not 0, is how many chains of calls to one function are told apart.
+	// The others are followed together, which keeps the work in proportion to the script.
+	ChainsPerFunction int
+	// MaxSteps, if not 0, limits the work. A step is about one value of one expression.
+	MaxSteps int
+	// Interrupted, if set, is asked now and then. Its error ends the analysis.
+	Interrupted func() error
 }
 
 // A definition is a def or lambda, and its file.
@@ -39,15 +65,19 @@ type definition struct {
 	file *runtime.File
 }
 
-// New returns an analysis that asks builtin for the result of each call of one of
-// kite's builtins. Calls with constant arguments can be made on thread.
-func New(program *runtime.Program, thread *starlark.Thread, builtin func(*Call) Set) *Analysis {
+// New returns an analysis that makes calls with constant arguments on thread.
+// The program may have undefined names, and loaded files that did not parse.
+func New(program *runtime.Program, thread *starlark.Thread, options Options) *Analysis {
 	a := &Analysis{
-		program: program, thread: thread, builtin: builtin,
+		program: program, thread: thread, options: options,
+		chains: map[*resolve.Function]int{}, active: map[*resolve.Function]int{}, seen: map[syntax.Expr]*seen{},
 		definitions: map[string]definition{}, files: map[*runtime.File]*frame{}, frames: map[frameKey]*frame{},
 		nodes: map[nodeKey]*Node{}, lifted: map[starlark.Value]Set{}, folded: map[string]Set{}, ids: map[Value]int{},
 	}
 	for _, file := range program.Files {
+		if file.Syntax == nil {
+			continue
+		}
 		module := file.Syntax.Module.(*resolve.Module)
 		a.files[file] = a.newFrame(file, nil, slices.Concat(module.Globals, module.Locals))
 		syntax.Walk(file.Syntax, func(n syntax.Node) bool {
@@ -70,32 +100,16 @@ func functionOf(n syntax.Node) *resolve.Function {
 	return nil
 }
 
-const (
-	maxFrames = 50_000
-	maxPasses = 1000
-)
-
-// Settle repeats pass until it finds nothing new. Only the last pass sees every value.
-func (a *Analysis) Settle(pass func()) error {
-	for range maxPasses {
-		a.grew, a.escaped = false, map[Value]bool{}
-		pass()
-		if len(a.frames) >= maxFrames {
-			break
-		}
-		if !a.grew {
-			return nil
-		}
-	}
-	return errors.New("the script has too many chains of calls to analyse")
-}
-
 // grow returns the union, and notes whether that is more than old.
 func (a *Analysis) grow(old, more Set) Set {
+	a.spend(len(old) / indexFrom)
 	all := Union(old, more)
 	a.grew = a.grew || len(all) > len(old)
 	return all
 }
+
+// Grow is for a set that a [Data] keeps: it returns the union, and asks for another pass if that is more than old.
+func (s Site) Grow(old, more Set) Set { return s.frame.grow(old, more) }
 
 // A Site is a place in the script, reached by one chain of calls.
 type Site struct {
@@ -176,11 +190,11 @@ func (a *Analysis) Lift(v starlark.Value) Set {
 		return nil
 	case starlark.String:
 		if strings.Contains(string(v), Hole) {
-			return Set{Text{string(v)}}
+			return Set{Text{Template: string(v)}}
 		}
 		return Set{Const{v}}
 	case starlark.Float: // NaN would never equal itself
-		return Scalar
+		return Typed("float")
 	case starlark.Tuple:
 		n := newNode(Tuple)
 		for i, item := range v {

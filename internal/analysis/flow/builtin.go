@@ -64,6 +64,17 @@ func (c *Call) Arg(name string) Set {
 	return c.args.get(i, name, absent)
 }
 
+// Given returns the parameters that the call may have arguments for.
+func (c *Call) Given() (given []runtime.Param) {
+	isOpen := len(c.args.spread)+len(c.args.named) > 0
+	for i, p := range slices.Concat(c.Builtin.Params, c.Builtin.Keywords) {
+		if _, named := c.args.keywords[p.Name]; named || isOpen || i < len(c.args.positional) {
+			given = append(given, p)
+		}
+	}
+	return given
+}
+
 // Only returns the call with just one of its arguments.
 func (c *Call) Only(name string) *Call {
 	narrowed := *c
@@ -86,7 +97,7 @@ func (s Site) callBuiltin(c *Call) Set {
 	case runtime.Total:
 		result = s.sum(c.Arg(c.Builtin.Params[0].Name), c.Arg(c.Builtin.Params[1].Name))
 	default:
-		result = s.frame.builtin(c)
+		result = s.frame.options.Builtin(c)
 	}
 	if !c.Tries {
 		return result

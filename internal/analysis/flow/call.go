@@ -104,6 +104,8 @@ func (args arguments) all() Set {
 
 // Call follows a call of the functions, and returns what each return statement gives.
 func (s Site) Call(functions Set, args ...Set) (all []Return) {
+	defer s.frame.newEpoch()()
+	defer func(facts Set) { s.frame.facts = facts }(s.frame.facts)
 	for _, fn := range functions {
 		if c, ok := fn.(*closure); ok {
 			all = append(all, s.enter(c, arguments{positional: args})...)
@@ -128,6 +130,10 @@ func Needs(fn Value) (count int) {
 
 func (s Site) call(functions Set, args arguments) Set {
 	return functions.Map(func(fn Value) (result Set) {
+		if len(functions) > 1 {
+			// Only one of them is called, so the facts that it leaves are not certain.
+			defer func(facts Set) { s.frame.facts, s.frame.ifTrue = facts, nil }(s.frame.facts)
+		}
 		switch fn := fn.(type) {
 		case *closure:
 			for _, r := range s.enter(fn, args) {
@@ -152,40 +158,62 @@ func (s Site) call(functions Set, args arguments) Set {
 	})
 }
 
-type frameKey struct {
-	Site
-	callee *closure
+func (s Site) enter(c *closure, args arguments) []Return {
+	a := s.frame.Analysis
+	if a.lastCall = s.Pos; !a.spend(1) {
+		return nil
+	}
+	if active := s.frame.recursion(c); active != nil {
+		// The next pass follows the recursion, with these arguments added.
+		active.bind(args)
+		active.capture(c)
+		return active.returned
+	}
+	f := s.frameFor(c)
+	if f == nil {
+		return nil
+	}
+	outerFacts := a.facts
+	if gotMore := f.bind(args); gotMore || !f.isShared || f.followedIn != a.epoch {
+		f.caller, f.followedIn = s.frame, a.epoch
+		f.follow()
+	}
+	a.facts, a.ifTrue = outerFacts, nil
+	if !f.isShared { // or else its facts may be those of another caller
+		a.facts, a.ifTrue = Union(outerFacts, f.onReturn.facts), f.onTrue.facts
+	}
+	return f.returned
 }
 
-func (s Site) enter(c *closure, args arguments) []Return {
-	for active := s.frame; active != nil; active = active.caller {
-		if active.callee != nil && active.callee.Function == c.Function && (active.callee == c || s.frame.depth() > maxDepth) {
-			// The next pass follows the recursion, with these arguments added.
-			active.bind(args)
-			active.capture(c)
-			return active.returned
+// recursion returns the frame among f and its callers that a call of c goes back to, or nil.
+func (f *frame) recursion(c *closure) *frame {
+	if f.active[c.Function] == 0 {
+		return nil
+	}
+	for active := f; active != nil; active = active.caller {
+		if active.callee != nil && active.callee.Function == c.Function && (active.callee == c || f.depth() > maxDepth) {
+			return active
 		}
 	}
-	a, key := s.frame.Analysis, frameKey{s, c}
-	f := a.frames[key]
-	if f == nil {
-		if len(a.frames) >= maxFrames {
-			return nil
-		}
-		f = a.newFrame(c.file, c.outer, c.Locals)
-		f.caller, f.callee, a.frames[key] = s.frame, c, f
-	}
-	f.bind(args)
-	f.locals = locals{}
+	return nil
+}
+
+// follow goes through the body of the frame's function.
+func (f *frame) follow() {
+	c := f.callee
+	f.active[c.Function]++
+	defer func() { f.active[c.Function]-- }()
+	f.locals, f.onReturn, f.onTrue = locals{}, proof{}, proof{}
 	for _, variable := range c.Locals {
 		if values, isParam := f.params[variable.First]; isParam {
 			f.assignVariable(variable, values)
+			f.see(variable.First, values)
 		}
 	}
 	if f.block(c.Body) {
 		f.returns(c.Pos, None)
+		f.noteReturn(nil, None)
 	}
-	return f.returned
 }
 
 // maxDepth is where new closures of one function stop being told apart.
@@ -205,7 +233,11 @@ func (f *frame) capture(other *closure) {
 	}
 }
 
-func (f *frame) bind(args arguments) {
+// bind adds arguments to the parameters, and reports whether any of them is new.
+func (f *frame) bind(args arguments) (gotMore bool) {
+	grewBefore := f.grew
+	f.grew = false
+	defer func() { gotMore, f.grew = f.grew, f.grew || grewBefore }()
 	c, site := f.callee, f.at(f.callee.Pos)
 	give := func(param *syntax.Ident, values Set) { f.params[param] = f.grow(f.params[param], values) }
 	position, declared := 0, map[string]bool{}
@@ -234,6 +266,7 @@ func (f *frame) bind(args arguments) {
 			position++
 		}
 	}
+	return gotMore
 }
 
 // keywordDict collects the keywords of a call, other than the taken ones.
@@ -250,11 +283,16 @@ func (s Site) keywordDict(args arguments, taken map[string]bool) Set {
 
 // Escape follows the functions in values that code out of sight has got hold of.
 func (s Site) Escape(values Set) {
+	defer s.frame.newEpoch()()
+	defer func(facts Set) { s.frame.facts = facts }(s.frame.facts)
 	for _, v := range values {
-		if s.frame.escaped[v] {
+		if s.frame.escaped[v] || !s.frame.spend(1) {
 			continue
 		}
 		s.frame.escaped[v] = true
+		if d, ok := v.(Data); ok {
+			d.HandOn()
+		}
 		if n, ok := v.(*Node); ok {
 			s.Escape(n.Values())
 		}
@@ -277,17 +315,6 @@ func methodsOf(v Value) []*runtime.Builtin {
 
 // makesRequests reports whether v is a builtin that uses the API.
 func makesRequests(v Value) bool {
-	var callee starlark.Value
-	switch v := v.(type) {
-	case Const:
-		callee = v.Value
-	case method:
-		if n, ok := v.receiver.(*Node); ok && n.Class != nil {
-			callee = n.Class.Method(starlark.None, v.name)
-		} else if c, ok := v.receiver.(Const); ok {
-			callee, _ = c.Value.(starlark.HasAttrs).Attr(v.name)
-		}
-	}
-	fn, ok := callee.(*runtime.Function)
-	return ok && len(fn.Builtin.Uses) > 0
+	fn := BuiltinOf(v)
+	return fn != nil && len(fn.Builtin.Uses) > 0
 }

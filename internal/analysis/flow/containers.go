@@ -31,19 +31,25 @@ func (a *Analysis) merge(n *Node, sources Set) {
 		return
 	}
 	for _, source := range sources {
+		if d, ok := source.(Data); ok && d.Type() != "list" {
+			d.HandOn()
+			a.set(&n.Open)
+			continue
+		}
 		from, ok := source.(*Node)
 		if !ok || from.Shape == List || from.Shape == Tuple {
 			pairs := Set{source}.Items()
 			a.store(n, itemAt(pairs, 0), itemAt(pairs, 1))
 			continue
 		}
-		for _, name := range from.names() {
+		for _, name := range from.Names() {
 			a.store(n, String(name), from.fields[name])
+			n.addOrigins(name, from.origins[name]...)
 		}
 		a.store(n, from.keys, from.rest)
 		if from.Open {
 			a.set(&n.Open)
-			for _, name := range n.names() {
+			for _, name := range n.Names() {
 				a.store(n, String(name), from.Field(name, nil))
 			}
 		}
@@ -53,7 +59,7 @@ func (a *Analysis) merge(n *Node, sources Set) {
 // copyInto is merge for a new container, which has every field that all the sources have.
 func (a *Analysis) copyInto(n *Node, sources Set) {
 	a.merge(n, sources)
-	for _, name := range n.names() {
+	for _, name := range n.Names() {
 		always := !slices.ContainsFunc(sources, func(source Value) bool {
 			from, ok := source.(*Node)
 			return !ok || !from.Has(name)
@@ -68,6 +74,8 @@ func (a *Analysis) copyInto(n *Node, sources Set) {
 
 func (s Site) callMethod(m method, args arguments) Set {
 	switch receiver := m.receiver.(type) {
+	case Data:
+		return s.callDataMethod(receiver, m.name, args)
 	case *Node:
 		if receiver.Class != nil {
 			fn := receiver.Class.Method(starlark.None, m.name).(*runtime.Function)
@@ -95,7 +103,9 @@ func (s Site) callMethod(m method, args arguments) Set {
 	case name != m.name, strings.Contains(name, "split"):
 		return Anything
 	case slices.Contains([]string{"format", "replace", "strip", "lstrip", "rstrip"}, name):
-		return Set{Text{Template(m.receiver)}}
+		return Set{Text{Template(m.receiver), "string"}}
+	case slices.Contains([]string{"join", "lower", "upper", "removeprefix", "removesuffix"}, name):
+		return Typed("string")
 	}
 	return Scalar
 }
@@ -139,7 +149,7 @@ func (s Site) callDictMethod(n *Node, name string, args arguments) Set {
 func (s Site) callListMethod(n *Node, name string, args arguments) Set {
 	switch name {
 	case "append", "add":
-		n.rest = s.frame.grow(n.rest, args.get(0, "", nil))
+		s.frame.collect(n, args.get(0, "", nil))
 	case "insert":
 		n.rest = s.frame.grow(n.rest, args.get(1, "", nil))
 	case "extend", "update":
@@ -189,10 +199,11 @@ func (s Site) newDict(base Set, args arguments, taken string) *Node {
 	// A keyword replaces what base has under that name.
 	copied := s.Node("base", Dict)
 	s.frame.copyInto(copied, base)
-	for _, field := range copied.names() {
+	for _, field := range copied.Names() {
 		if _, replaced := args.keywords[field]; !replaced {
 			s.frame.store(n, String(field), copied.fields[field])
 			n.certain[field] = copied.Has(field)
+			n.addOrigins(field, copied.origins[field]...)
 		}
 	}
 	s.frame.store(n, copied.keys, copied.rest)
@@ -236,21 +247,31 @@ func (s Site) callUniversal(fn Const, name string, args arguments) Set {
 	if result, ok := s.fold(fn, args); ok {
 		return s.limited(func() Set { return result })
 	}
-	return Scalar
+	return Typed(universalResults[name])
+}
+
+// universalResults are the types that some of Starlark's own builtins give.
+var universalResults = map[string]string{
+	"str": "string", "repr": "string", "int": "int", "len": "int", "float": "float", "bytes": "bytes", "bool": "bool", "any": "bool", "all": "bool",
 }
 
 func (s Site) getattr(owners, names, fallback Set) Set {
 	known, more := names.Strings()
 	values := fallback
 	for _, name := range known {
-		values = Union(values, s.attribute(owners, name))
+		values = Union(values, owners.Map(func(owner Value) Set {
+			if d, ok := owner.(Data); ok && !IsMethod(name) && fallback != nil {
+				return readData(d, String(name), fallback)
+			}
+			return s.attribute(Set{owner}, name)
+		}))
 	}
 	if !more {
 		return values
 	}
 	for _, owner := range owners {
 		if c, ok := owner.(Const); ok && c.Type() == "module" {
-			s.frame.builtin(&Call{Site: s, Name: Getattr.Name, Builtin: Getattr})
+			s.frame.options.Builtin(&Call{Site: s, Name: Getattr.Name, Builtin: Getattr})
 		}
 	}
 	return Union(values, index(owners, Scalar, nil))

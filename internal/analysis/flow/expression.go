@@ -12,7 +12,17 @@ import (
 	"kite/runtime"
 )
 
-func (f *frame) eval(expression syntax.Expr) Set {
+func (f *frame) eval(e syntax.Expr) Set {
+	if e == nil || f.failure != nil {
+		return nil
+	}
+	values := f.refine(f.compute(e), f.facts)
+	f.spend(1 + len(values))
+	f.see(e, values)
+	return values
+}
+
+func (f *frame) compute(expression syntax.Expr) Set {
 	switch e := expression.(type) {
 	case *syntax.Literal:
 		return literal(e)
@@ -34,11 +44,12 @@ func (f *frame) eval(expression syntax.Expr) Set {
 	case *syntax.CondExpr:
 		var values Set
 		canHold, canFail := f.eval(e.Cond).Truth()
+		ifHolds, ifFails := f.learn(e.Cond, true), f.learn(e.Cond, false)
 		if canHold {
-			values = f.eval(e.True)
+			values = f.assuming(ifHolds, e.True)
 		}
 		if canFail {
-			values = Union(values, f.eval(e.False))
+			values = Union(values, f.assuming(ifFails, e.False))
 		}
 		return values
 	case *syntax.DotExpr:
@@ -46,7 +57,8 @@ func (f *frame) eval(expression syntax.Expr) Set {
 	case *syntax.IndexExpr:
 		return index(f.eval(e.X), f.eval(e.Y), nil)
 	case *syntax.SliceExpr:
-		return f.evalAll(e.X, e.Lo, e.Hi, e.Step)[0].Map(f.at(e.Lbrack).slice)
+		site := f.at(e.Lbrack)
+		return site.plain("sliced", f.evalAll(e.X, e.Lo, e.Hi, e.Step)[0]).Map(site.slice)
 	case *syntax.UnaryExpr:
 		if canHold, canFail := f.eval(e.X).Truth(); e.Op == syntax.NOT && canHold != canFail {
 			return Set{Const{starlark.Bool(canFail)}}
@@ -55,7 +67,9 @@ func (f *frame) eval(expression syntax.Expr) Set {
 	case *syntax.BinaryExpr:
 		return f.binary(e)
 	case *syntax.CallExpr:
-		return f.at(e.Lparen).call(f.eval(e.Fn), f.arguments(e))
+		functions, args := f.eval(e.Fn), f.arguments(e)
+		f.ifTrue = nil
+		return f.at(e.Lparen).call(functions, args)
 	}
 	return nil
 }
@@ -73,16 +87,25 @@ func literal(e *syntax.Literal) Set {
 		if e.Token == syntax.STRING {
 			return String(value)
 		}
+		return Typed("bytes")
+	case float64:
+		return Typed("float")
 	case int64:
 		if value <= math.MaxInt32 { // larger ones are pointers
 			return Set{Const{starlark.MakeInt64(value)}}
 		}
 	}
-	return Scalar
+	return Typed("int")
 }
 
 func (f *frame) variable(name *syntax.Ident) Set {
-	switch variable := name.Binding.(*resolve.Binding); variable.Scope {
+	variable, resolved := name.Binding.(*resolve.Binding)
+	if !resolved {
+		return Anything
+	}
+	switch variable.Scope {
+	case resolve.Undefined:
+		return Anything
 	case resolve.Local:
 		return f.locals[variable.First]
 	case resolve.Predeclared:
@@ -104,6 +127,7 @@ func (f *frame) dict(e *syntax.DictExpr) Set {
 		} else {
 			f.store(n, keys, values)
 		}
+		noteOrigin(Set{n}, keys, Origin{entry.Key, entry.Value})
 	}
 	return Set{n}
 }
@@ -113,6 +137,7 @@ func (f *frame) comprehension(e *syntax.Comprehension) Set {
 	if e.Curly {
 		result.Shape = Dict
 	}
+	defer f.restore(f.locals, f.facts)
 	for _, clause := range e.Clauses {
 		var goesOn bool
 		switch clause := clause.(type) {
@@ -122,6 +147,7 @@ func (f *frame) comprehension(e *syntax.Comprehension) Set {
 			goesOn = len(items) > 0
 		case *syntax.IfClause:
 			goesOn, _ = f.eval(clause.Cond).Truth()
+			f.assume(f.learn(clause.Cond, true))
 		}
 		if !goesOn {
 			return Set{result}
@@ -130,7 +156,7 @@ func (f *frame) comprehension(e *syntax.Comprehension) Set {
 	if entry, ok := e.Body.(*syntax.DictEntry); ok {
 		f.store(result, f.eval(entry.Key), f.eval(entry.Value))
 	} else {
-		result.rest = f.grow(result.rest, f.eval(e.Body))
+		f.collect(result, f.eval(e.Body))
 	}
 	return Set{result}
 }
@@ -148,6 +174,8 @@ func (s Site) attribute(owners Set, name string) Set {
 			return owner.Field(name, None)
 		case Const:
 			return s.member(owner, name)
+		case Data:
+			return dataAttribute(owner, name)
 		case Text, Symbol:
 			return Set{method{owner, name}, Text{}}
 		}
@@ -174,8 +202,11 @@ func (s Site) member(owner Const, name string) Set {
 
 // index is containers[keys], with absent where there may be no such key.
 func index(containers, keys, absent Set) Set {
+	keys = keys.Constants()
 	return containers.Map(func(container Value) Set {
 		switch n := container.(type) {
+		case Data:
+			return readData(n, keys, absent)
 		case *Node:
 			return keys.Map(func(key Value) Set {
 				if c, known := key.(Const); known {

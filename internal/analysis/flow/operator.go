@@ -16,7 +16,7 @@ func (f *frame) binary(e *syntax.BinaryExpr) Set {
 	case e.Op == syntax.OR && !canFail, e.Op == syntax.AND && !canHold:
 		return x
 	case e.Op == syntax.OR:
-		return x.Or(f.eval(e.Y))
+		return x.Or(f.assuming(f.learn(e.X, false), e.Y))
 	case e.Op == syntax.AND:
 		// Only an empty container gets through.
 		empty := x.Map(func(v Value) Set {
@@ -27,9 +27,13 @@ func (f *frame) binary(e *syntax.BinaryExpr) Set {
 			}
 			return nil
 		})
-		return Union(empty, f.eval(e.Y))
+		return Union(empty, f.assuming(f.learn(e.X, true), e.Y))
 	}
-	return f.at(e.OpPos).operate(e.Op, x, f.eval(e.Y))
+	y := f.eval(e.Y)
+	if verdict := f.decide(e); verdict != nil {
+		return verdict
+	}
+	return f.at(e.OpPos).operate(e.Op, x, y)
 }
 
 // update is x op= y, which changes a list or a dict in place.
@@ -47,6 +51,13 @@ func (s Site) update(op syntax.Token, x, y Set) Set {
 var joiners = []syntax.Token{syntax.PLUS, syntax.PIPE, syntax.STAR, syntax.MINUS, syntax.AMP, syntax.CIRCUMFLEX}
 
 func (s Site) operate(op syntax.Token, x, y Set) Set {
+	if !slices.Contains(joiners, op) && (slices.ContainsFunc(x, isData) || slices.ContainsFunc(y, isData)) {
+		// Only a join copies the content of a container.
+		return x.Map(func(left Value) Set { return Typed(resultType(op, left, Unknown{})) })
+	}
+	if x, y = s.plain("left", x), s.plain("right", y); !s.frame.spend(len(x) * len(y)) {
+		return nil
+	}
 	return x.Map(func(left Value) Set {
 		return y.Map(func(right Value) Set {
 			if slices.Contains(joiners, op) {
@@ -66,11 +77,26 @@ func (s Site) scalarOperator(op syntax.Token, left, right Value) Set {
 	// Only text that may be YAML is worth keeping.
 	switch yaml := strings.Contains(Template(left)+Template(right), ":"); {
 	case yaml && op == syntax.PERCENT:
-		return Set{Text{Template(left)}}
+		return Set{Text{Template(left), "string"}}
 	case yaml && op == syntax.PLUS:
-		return Set{Text{cmp.Or(Template(left), Hole) + cmp.Or(Template(right), Hole)}}
+		return Set{Text{cmp.Or(Template(left), Hole) + cmp.Or(Template(right), Hole), "string"}}
 	}
-	return Scalar
+	return Typed(resultType(op, left, right))
+}
+
+var comparisons = []syntax.Token{syntax.EQL, syntax.NEQ, syntax.LT, syntax.LE, syntax.GT, syntax.GE}
+
+// resultType returns the type of a scalar that an operator gives, or "".
+func resultType(op syntax.Token, left, right Value) string {
+	switch x, y := TypeOf(left), TypeOf(right); {
+	case slices.Contains(comparisons, op), op == syntax.IN, op == syntax.NOT_IN:
+		return "bool"
+	case x == "string" && (op == syntax.PERCENT || op == syntax.PLUS && y == x):
+		return x
+	case x == "int" && y == x && op != syntax.SLASH:
+		return x
+	}
+	return ""
 }
 
 const (
@@ -140,7 +166,7 @@ func (s Site) foldOperator(op syntax.Token, left, right Value) Set {
 	if !ok || !known {
 		return nil
 	}
-	if slices.Contains([]syntax.Token{syntax.EQL, syntax.NEQ, syntax.LT, syntax.LE, syntax.GT, syntax.GE}, op) {
+	if slices.Contains(comparisons, op) {
 		if holds, err := starlark.Compare(op, x.Value, y); err == nil {
 			return Set{Const{starlark.Bool(holds)}}
 		}

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,6 +31,11 @@ type frame struct {
 	callee   *closure
 	params   locals
 	returned []Return
+	// onReturn is what holds after the call, and onTrue what does if its result is true.
+	onReturn, onTrue proof
+	// isShared says that the frame stands for many chains of calls. followedIn is the epoch of its last visit.
+	isShared   bool
+	followedIn int
 	// seeded says that a file has the globals of the running script.
 	seeded bool
 }
@@ -58,7 +64,9 @@ func (a *Analysis) newFrame(file *runtime.File, outer *frame, variables []*resol
 func (s Site) Script() {
 	a := s.frame.Analysis
 	for _, file := range a.program.Files {
-		a.files[file].block(file.Syntax.Stmts)
+		if file.Syntax != nil {
+			a.files[file].block(file.Syntax.Stmts)
+		}
 	}
 	s.Call(a.files[a.program.Files[0]].globals()["main"])
 }
@@ -89,7 +97,15 @@ func (f *frame) assignVariable(variable *resolve.Binding, values Set) {
 	shared[variable.First] = f.grow(shared[variable.First], values)
 }
 
-func (f *frame) assign(target syntax.Expr, values Set) {
+func (f *frame) assign(target syntax.Expr, values Set) { f.assignFrom(nil, target, values) }
+
+// assignFrom is assign for the values of an expression.
+func (f *frame) assignFrom(source, target syntax.Expr, values Set) {
+	put := func(site Site, container, key syntax.Expr, keys Set) {
+		containers := f.eval(container)
+		site.put(containers, keys, values)
+		noteOrigin(containers, keys, Origin{key, source})
+	}
 	unpack := func(targets []syntax.Expr) {
 		for i, part := range targets {
 			f.assign(part, itemAt(values, i))
@@ -97,7 +113,10 @@ func (f *frame) assign(target syntax.Expr, values Set) {
 	}
 	switch target := target.(type) {
 	case *syntax.Ident:
-		f.assignVariable(target.Binding.(*resolve.Binding), values)
+		if variable, resolved := target.Binding.(*resolve.Binding); resolved && variable.First != nil {
+			f.assignVariable(variable, values)
+			f.see(target, values)
+		}
 	case *syntax.ParenExpr:
 		f.assign(target.X, values)
 	case *syntax.TupleExpr:
@@ -105,9 +124,9 @@ func (f *frame) assign(target syntax.Expr, values Set) {
 	case *syntax.ListExpr:
 		unpack(target.List)
 	case *syntax.IndexExpr:
-		f.at(target.Lbrack).put(f.eval(target.X), f.eval(target.Y), values)
+		put(f.at(target.Lbrack), target.X, target.Y, f.eval(target.Y))
 	case *syntax.DotExpr:
-		f.at(target.Dot).put(f.eval(target.X), String(target.Name.Name), values)
+		put(f.at(target.Dot), target.X, target.Name, String(target.Name.Name))
 	}
 }
 
@@ -125,9 +144,12 @@ func itemAt(values Set, i int) Set {
 
 func (s Site) put(containers, keys, values Set) {
 	for _, container := range containers {
-		if n, ok := container.(*Node); ok {
-			s.frame.store(n, keys, values)
-		} else {
+		switch container := container.(type) {
+		case *Node:
+			s.frame.store(container, keys, values)
+		case Data:
+			s.storeData(container, keys, values)
+		default:
 			s.Escape(values)
 		}
 	}
@@ -146,10 +168,11 @@ func (f *frame) block(statements []syntax.Stmt) bool {
 func (f *frame) statement(statement syntax.Stmt) (goesOn bool) {
 	switch s := statement.(type) {
 	case *syntax.ExprStmt:
-		f.eval(s.X)
+		// Rights are also derived for the code after a call of fail.
+		return len(f.eval(s.X)) > 0 || f.options.Judge == nil || !f.neverReturns(s.X)
 	case *syntax.AssignStmt:
 		if s.Op == syntax.EQ {
-			f.assign(s.LHS, f.eval(s.RHS))
+			f.assignFrom(s.RHS, s.LHS, f.eval(s.RHS))
 		} else {
 			f.assign(s.LHS, f.at(s.OpPos).update(s.Op-syntax.PLUS_EQ+syntax.PLUS, f.eval(s.LHS), f.eval(s.RHS)))
 		}
@@ -164,10 +187,15 @@ func (f *frame) statement(statement syntax.Stmt) (goesOn bool) {
 			f.repeat(s, s.Body, func() { f.assign(s.Vars, items) })
 		}
 	case *syntax.WhileStmt:
-		f.repeat(s, s.Body, func() { f.eval(s.Cond) })
+		f.repeat(s, s.Body, func() {
+			f.eval(s.Cond)
+			f.assume(f.learn(s.Cond, true))
+		})
 	case *syntax.BranchStmt:
 		if s.Token != syntax.PASS {
-			f.endRound()
+			if f.loop != nil { // or the script has a mistake
+				f.endRound()
+			}
 			return false
 		}
 	case *syntax.ReturnStmt:
@@ -176,9 +204,35 @@ func (f *frame) statement(statement syntax.Stmt) (goesOn bool) {
 			values = f.eval(s.Result)
 		}
 		f.returns(s.Return, values)
+		f.noteReturn(s.Result, values)
 		return false
 	}
 	return true
+}
+
+// neverReturns reports whether an expression without a value is a call of fail, or of a helper that ends in one.
+func (f *frame) neverReturns(e syntax.Expr) bool {
+	call, ok := e.(*syntax.CallExpr)
+	if !ok || len(f.latest(call.Fn)) != 1 {
+		return false
+	}
+	switch callee := f.latest(call.Fn)[0].(type) {
+	case Const:
+		fn, ok := callee.Value.(*runtime.Function)
+		return ok && fn.Builtin.Returns.Form == runtime.NoValue
+	case *closure:
+		return !slices.ContainsFunc(callee.Body, hasReturn) && f.active[callee.Function] == 0
+	}
+	return false
+}
+
+func hasReturn(statement syntax.Stmt) (found bool) {
+	syntax.Walk(statement, func(n syntax.Node) bool {
+		_, isReturn := n.(*syntax.ReturnStmt)
+		found = found || isReturn
+		return !found
+	})
+	return found
 }
 
 func (f *frame) returns(pos syntax.Position, values Set) {
@@ -205,16 +259,25 @@ func (l locals) join(other locals) locals {
 
 func (f *frame) branch(s *syntax.IfStmt) (goesOn bool) {
 	canHold, canFail := f.eval(s.Cond).Truth()
-	before, after := f.locals, locals{}
-	follow := func(possible bool, statements []syntax.Stmt) {
-		if f.locals = maps.Clone(before); possible && f.block(statements) {
-			after, goesOn = after.join(f.locals), true
+	ifHolds, ifFails := f.learn(s.Cond, true), f.learn(s.Cond, false)
+	before, factsBefore := f.locals, f.facts
+	after, proved := locals{}, proof{}
+	follow := func(possible bool, facts []fact, statements []syntax.Stmt) {
+		f.restore(maps.Clone(before), factsBefore)
+		if f.assume(facts); !possible || !f.block(statements) {
+			return
 		}
+		// The other branch may not share the new facts, so the variables take them in.
+		gained := f.facts[min(len(factsBefore), len(f.facts)):]
+		for variable, values := range f.locals {
+			after[variable] = Union(after[variable], f.refine(values, gained))
+		}
+		proved.add(f.facts)
 	}
-	follow(canHold, s.True)
-	follow(canFail, s.False)
-	f.locals = after
-	return goesOn
+	follow(canHold, ifHolds, s.True)
+	follow(canFail, ifFails, s.False)
+	f.restore(after, Union(factsBefore, proved.facts))
+	return proved.reached
 }
 
 // repeat follows a loop's body once; later passes bring its effects round.
@@ -222,26 +285,29 @@ func (f *frame) repeat(loop syntax.Stmt, body []syntax.Stmt, begin func()) {
 	if f.loops[loop] == nil {
 		f.loops[loop] = locals{}
 	}
-	before, enclosing := f.locals, f.loop
+	before, facts, enclosing := f.locals, f.facts, f.loop
 	f.loop = f.loops[loop]
 	f.locals = before.join(f.loop)
 	if begin(); f.block(body) {
 		f.endRound()
 	}
-	f.locals, f.loop = before.join(f.loop), enclosing
+	f.restore(before.join(f.loop), facts)
+	f.loop = enclosing
 }
 
 func (f *frame) endRound() {
 	for variable, values := range f.locals {
-		f.loop[variable] = f.grow(f.loop[variable], values)
+		f.loop[variable] = f.grow(f.loop[variable], f.refine(values, f.facts))
 	}
 }
 
 func (f *frame) load(s *syntax.LoadStmt) {
 	site, name := f.at(s.Load), s.ModuleName()
 	whole := f.Lift(f.program.Predeclared[name])
-	if file := f.file.Loads[name]; file != nil {
+	if file := f.file.Loads[name]; f.files[file] != nil {
 		whole, name = Set{site.Record("file", Record, f.files[file].globals())}, file.Name()
+	} else if whole == nil {
+		whole = Anything // the file is missing, or does not parse
 	}
 	for i, from := range s.From {
 		values := site.attribute(whole, from.Name)

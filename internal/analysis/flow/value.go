@@ -28,7 +28,8 @@ type (
 	// A Text is a string, number, time or the like whose value is not known. For a
 	// string, Template is what it was made from, with a [Hole] or a format's
 	// placeholder for each gap.
-	Text struct{ Template string }
+	// Type is its type, if that is known.
+	Text struct{ Template, Type string }
 	// A Symbol is a string that only the maker of the symbol can interpret.
 	Symbol struct{ Name string }
 
@@ -63,29 +64,71 @@ var (
 // String returns the set of one string.
 func String(s string) Set { return Set{Const{starlark.String(s)}} }
 
-// Union returns the values of all the sets, in order of first appearance.
-func Union(sets ...Set) (all Set) {
-	for _, set := range sets {
-		if len(all) == 0 {
-			all = set
-			continue
-		}
-		all = slices.Clip(all)
-		for _, v := range set {
-			if !slices.Contains(all, v) {
-				all = append(all, v)
-			}
-		}
+// Typed returns the set of a scalar of which only the type is known.
+func Typed(name string) Set { return Set{Text{Type: name}} }
+
+// TypeOf returns the name that type() gives a value, or "" if that is not known.
+func TypeOf(v Value) string {
+	switch v := v.(type) {
+	case Const:
+		return v.Type()
+	case Text:
+		return v.Type
+	case Data:
+		return v.Type()
+	case *Node:
+		return [...]string{List: "list", Tuple: "tuple", Dict: "dict", Record: ""}[v.Shape]
 	}
-	return all
+	return ""
+}
+
+// Union returns the values of all the sets, in order of first appearance.
+func Union(sets ...Set) Set {
+	var u union
+	for _, set := range sets {
+		u.add(set)
+	}
+	return u.all
 }
 
 // Map returns the union of what f makes of each value.
-func (s Set) Map(f func(Value) Set) (all Set) {
+func (s Set) Map(f func(Value) Set) Set {
+	var u union
 	for _, v := range s {
-		all = Union(all, f(v))
+		u.add(f(v))
 	}
-	return all
+	return u.all
+}
+
+// A union builds a set. It searches a small one, and indexes a large one.
+type union struct {
+	all      Set
+	index    map[Value]bool
+	searches int
+}
+
+// indexFrom is the size, and the number of searches, from which an index pays.
+const indexFrom = 16
+
+func (u *union) add(set Set) {
+	if len(u.all) == 0 {
+		u.all = slices.Clip(set)
+		return
+	}
+	for _, v := range set {
+		if u.searches++; u.index == nil && min(u.searches, len(u.all)) > indexFrom {
+			u.index = make(map[Value]bool, len(u.all))
+			for _, old := range u.all {
+				u.index[old] = true
+			}
+		}
+		switch {
+		case u.index == nil && !slices.Contains(u.all, v):
+			u.all = append(u.all, v)
+		case u.index != nil && !u.index[v]:
+			u.all, u.index[v] = append(u.all, v), true
+		}
+	}
 }
 
 // Strings returns the known strings of the set, and whether it can also be some
@@ -99,6 +142,8 @@ func (s Set) Strings() (known []string, more bool) {
 			}
 		case Unknown, Text, Symbol:
 			more = true
+		case Data:
+			more = more || v.Type() == "string" || v.Type() == ""
 		}
 	}
 	return known, more
@@ -124,7 +169,7 @@ func (s Set) Or(other Set) Set {
 			return nil
 		}
 		return Set{v}
-	}), other)
+	}).present(), other)
 }
 
 // A Shape is the sort of a container.
@@ -152,6 +197,7 @@ type Node struct {
 	rest    Set             // what is stored under other keys, or in a list
 	keys    Set             // those other keys
 	shrinks bool            // fields may get removed
+	origins map[string][]Origin
 }
 
 // Has reports whether a field is always there.
@@ -169,18 +215,28 @@ func (n *Node) Field(name string, absent Set) Set {
 	return found
 }
 
-func (n *Node) names() []string { return slices.Sorted(maps.Keys(n.fields)) }
+// Names returns the keys that are known, in order.
+func (n *Node) Names() []string { return slices.Sorted(maps.Keys(n.fields)) }
+
+// Entry returns what is stored under just this name.
+func (n *Node) Entry(name string) Set { return n.fields[name] }
+
+// Rest returns the items of a list, or what a dict holds under keys that are not known.
+func (n *Node) Rest() Set { return n.rest }
+
+// Shrinks reports whether entries may get removed.
+func (n *Node) Shrinks() bool { return n.shrinks }
 
 // Values returns all that the container holds.
 func (n *Node) Values() Set {
-	all := n.rest
-	for _, name := range n.names() {
-		all = Union(all, n.fields[name])
+	sets := []Set{n.rest}
+	for _, name := range n.Names() {
+		sets = append(sets, n.fields[name])
 	}
 	if n.Open {
-		return Union(all, Anything)
+		sets = append(sets, Anything)
 	}
-	return all
+	return Union(sets...)
 }
 
 // Items returns what a loop over the values gives.
@@ -191,14 +247,16 @@ func (s Set) Items() Set {
 			if n.Shape == List || n.Shape == Tuple {
 				return n.Values()
 			}
-			keys := n.keys
-			for _, name := range n.names() {
-				keys = Union(keys, String(name))
+			keys := []Set{n.keys}
+			for _, name := range n.Names() {
+				keys = append(keys, String(name))
 			}
 			if n.Open {
-				return Union(keys, Scalar)
+				keys = append(keys, Scalar)
 			}
-			return keys
+			return Union(keys...)
+		case Data:
+			return dataItems(n)
 		case Const:
 			if _, ok := n.Value.(starlark.Iterable); !ok {
 				return nil
@@ -214,6 +272,8 @@ func (s Set) Field(name string) Set {
 		switch v := v.(type) {
 		case *Node:
 			return v.Field(name, None)
+		case Data:
+			return v.Read(name, Probe)
 		case Const:
 			return None
 		}

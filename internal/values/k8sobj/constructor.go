@@ -191,6 +191,7 @@ func (c *constructor) builtins() []*runtime.Builtin {
 			Name: name, Doc: doc, Params: baseParam, Keywords: params, NoTry: true,
 			Effect: runtime.Local, Returns: returns, Run: c.build,
 		}
+		constructors[all[i]] = c
 		doc = "Short for " + c.names[0] + "."
 	}
 	return all

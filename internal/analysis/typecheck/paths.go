@@ -1,0 +1,58 @@
+package typecheck
+
+import (
+	"strings"
+
+	"kite/internal/analysis/flow"
+	"kite/internal/analysis/schema"
+	"kite/k8smod"
+)
+
+// follow votes on each step of a path into the written type, and returns the type at its end, or nil.
+func (j *writeJudge) follow(steps []string, at Range) *schema.Type {
+	t := j.into
+	for _, step := range steps {
+		if t.Form == schema.List {
+			t = t.Elem
+		} else if t = j.member(t, step, at); t == nil {
+			break
+		}
+	}
+	return t
+}
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+// operations judges a JSON Patch.
+func (j *writeJudge) operations(list *flow.Node) {
+	for _, item := range list.Values() {
+		operation, ok := item.(*flow.Node)
+		if !ok {
+			continue
+		}
+		paths, _ := operation.Entry("path").Strings()
+		_, pathAt := placesOf(operation, "path", j.rangeNear(j.pos))
+		_, valueAt := placesOf(operation, "value", pathAt)
+		for _, path := range paths {
+			steps := strings.Split(path, "/")[1:]
+			for i, step := range steps {
+				steps[i] = pointerEscapes.Replace(step)
+			}
+			if t := j.follow(steps, pathAt); t != nil {
+				j.value(operation.Entry("value"), t, path, valueAt)
+			}
+		}
+	}
+}
+
+// watchedPath judges an item of watch_fields.
+func (j *writeJudge) watchedPath(v flow.Value) {
+	at := j.rangeNear(j.pos)
+	if given := j.keyword(j.pos, "watch_fields"); given != nil {
+		at = rangeOf(given)
+	}
+	paths, _ := flow.Set{v}.Strings()
+	for _, path := range paths {
+		j.follow(k8smod.FieldPath(path), at)
+	}
+}

@@ -1,0 +1,170 @@
+package typecheck
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"kite/internal/analysis/flow"
+	"kite/internal/analysis/schema"
+	"kite/runtime"
+)
+
+const (
+	// chainsPerFunction is how many callers of one helper are told apart. The rest count as one.
+	chainsPerFunction = 16
+	// maxSteps ends a check after some seconds.
+	maxSteps = 5_000_000
+)
+
+// A survey is one check of one program.
+type survey struct {
+	checker *Checker
+	report  *Report
+	flow    *flow.Analysis
+	// crdFailure says why the script may have CRDs that were not found.
+	crdFailure error
+
+	lookups   map[string]lookup
+	namesakes map[string][]*schema.Kind
+	allTypes  []*schema.Type
+	objects   map[objectKey]*object
+	routes    map[source]*route
+	// children lists what the handler that is being followed returns as children, or is nil outside one.
+	children flow.Set
+
+	found observed // by the current pass
+	// calls holds the program's calls by their opening bracket, and reported the findings that have been made.
+	calls    map[syntax.Position]*syntax.CallExpr
+	reported map[findingKey]bool
+}
+
+// observed is what one pass has seen of the calls of builtins.
+type observed struct {
+	writes []write
+	edits  []edit
+	calls  []*flow.Call
+	gaps   []gap
+}
+
+type findingKey struct {
+	Range
+	Code
+}
+
+func newSurvey(checker *Checker, report *Report) *survey {
+	return &survey{
+		checker: checker, report: report, lookups: map[string]lookup{}, namesakes: map[string][]*schema.Kind{},
+		objects: map[objectKey]*object{}, routes: map[source]*route{},
+		calls: map[syntax.Position]*syntax.CallExpr{}, reported: map[findingKey]bool{},
+	}
+}
+
+// run adds the findings to the report. It fails only with ctx.
+func (s *survey) run(ctx context.Context) error {
+	err := s.withThread(ctx, func(thread *starlark.Thread) error {
+		if err := s.settle(ctx, thread); err != nil {
+			return err
+		}
+		s.report.values = s.flow
+		s.judge()
+		return nil
+	})
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err != nil {
+		// Values that have not settled would give false errors.
+		var pos syntax.Position
+		if limit, ok := errors.AsType[*flow.LimitError](err); ok {
+			pos = limit.Pos
+		}
+		s.report.Findings = nil
+		s.add(s.report.rangeAt(pos), Warning, PastLimit, "no field is checked: %v", err)
+	}
+	return nil
+}
+
+// withThread gives body a thread on which pure builtins can be called. A panic becomes an error.
+func (s *survey) withThread(ctx context.Context, body func(*starlark.Thread) error) error {
+	vars, err := runtime.NewVars(s.checker.Vars, s.checker.VarFiles, nil)
+	if err != nil {
+		return err
+	}
+	// A host looks into its program, so it needs one that is whole.
+	empty, err := runtime.Compile("empty.star", "", nil)
+	if err != nil {
+		return err
+	}
+	var failure error
+	err = runtime.NewHost(empty, runtime.Options{Vars: vars}).RunWith(ctx, func(thread *starlark.Thread) error {
+		failure = body(thread)
+		return nil
+	})
+	return errors.Join(err, failure)
+}
+
+func (s *survey) settle(ctx context.Context, thread *starlark.Thread) error {
+	s.flow = flow.New(s.report.Program, thread, flow.Options{
+		Builtin: s.builtin, Judge: s, ChainsPerFunction: chainsPerFunction, MaxSteps: maxSteps, Interrupted: ctx.Err,
+	})
+	root := s.flow.Root(syntax.Position{})
+	return s.flow.Settle(func() {
+		s.found = observed{}
+		root.Script()
+		root.Escape(s.flow.Unused())
+	})
+}
+
+func (s *survey) judge() {
+	reads := &readJudge{survey: s, notRead: map[syntax.Expr]bool{}, called: map[syntax.Expr]bool{}, askedFor: map[string]bool{}}
+	s.walk(reads.prepare)
+	s.walk(reads.visit)
+	s.judgeWrites()
+	s.judgeEdits()
+	s.walk(s.warnOfUse)
+	s.warnOfCalls()
+	s.noteGaps()
+}
+
+func (s *survey) walk(visit func(syntax.Node)) {
+	for _, file := range s.report.Program.Files {
+		if file.Syntax != nil {
+			syntax.Walk(file.Syntax, func(n syntax.Node) bool {
+				visit(n)
+				return true
+			})
+		}
+	}
+}
+
+// add makes a finding, unless the place has one of that code.
+func (s *survey) add(at Range, severity Severity, code Code, format string, args ...any) {
+	if key := (findingKey{at, code}); !s.reported[key] {
+		s.reported[key] = true
+		s.report.Findings = append(s.report.Findings, Finding{at, severity, code, fmt.Sprintf(format, args...)})
+	}
+}
+
+// rangeNear returns the function of the call whose bracket is at pos, or else the token there.
+func (s *survey) rangeNear(pos syntax.Position) Range {
+	if call := s.calls[pos]; call != nil {
+		return rangeOf(call.Fn)
+	}
+	return s.report.rangeAt(pos)
+}
+
+// keyword returns the argument that the call at pos names, or nil.
+func (s *survey) keyword(pos syntax.Position, name string) syntax.Expr {
+	if call := s.calls[pos]; call != nil {
+		for _, arg := range call.Args {
+			if given, ok := arg.(*syntax.BinaryExpr); ok && given.Op == syntax.EQ && given.X.(*syntax.Ident).Name == name {
+				return given.Y
+			}
+		}
+	}
+	return nil
+}
