@@ -44,10 +44,11 @@ func addCheckFlags(cmd *cobra.Command) *checkFlags {
 
 // newChecker returns a checker that follows the flags. finish releases it, and fails if a cluster that was asked for did not answer.
 func (f *checkFlags) newChecker(cmd *cobra.Command) (_ *typecheck.Checker, finish func() error, _ error) {
-	if _, err := runtime.NewVars(f.vars.values, f.vars.files, nil); err != nil {
+	vars, err := runtime.NewVars(f.vars.values, f.vars.files, nil)
+	if err != nil {
 		return nil, nil, err
 	}
-	checker := offlineChecker(cmd, f.vars, f.rules)
+	checker := offlineChecker(cmd, vars, f.rules)
 	modules, release := checker.Modules()
 	defer release()
 	crds, err := analysis.ResourceCRDs(cmd.Context(), analysis.Options{
@@ -74,10 +75,10 @@ func (f *checkFlags) newChecker(cmd *cobra.Command) (_ *typecheck.Checker, finis
 	return checker, finish, nil
 }
 
-func offlineChecker(cmd *cobra.Command, vars varFlags, rules []generator.WebhookRule) *typecheck.Checker {
+func offlineChecker(cmd *cobra.Command, vars *runtime.Vars, rules []generator.WebhookRule) *typecheck.Checker {
 	return &typecheck.Checker{
 		Modules: func() ([]*runtime.Module, func()) { return optionsOf(cmd).newModules(k8smod.Options{}) },
-		Schemas: typecheck.BuiltInSchemas(), Vars: vars.values, VarFiles: vars.files,
+		Schemas: typecheck.BuiltInSchemas(), Vars: vars, Permissions: runtime.DefaultPermissions,
 		Reviewed: func(path string) []string { return kindsSentTo(path, rules) },
 	}
 }

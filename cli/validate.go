@@ -96,7 +96,7 @@ func judge(ctx context.Context, checker *typecheck.Checker, path string, strict 
 	}
 	lists := map[typecheck.Severity]*[]mistake{typecheck.Error: &v.Errors, typecheck.Warning: &v.Warnings, typecheck.Note: &v.Notes}
 	for _, f := range report.Findings {
-		m := mistake{File: f.File, Line: f.Start.Line, Column: f.Start.Column, Message: f.Message}
+		m := mistake{File: f.File, Line: f.Start.Line, Column: f.Start.Column, Message: f.Text()}
 		if f.Code != typecheck.Invalid { // only the others can be silenced
 			m.Code = f.Code
 		}

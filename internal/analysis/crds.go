@@ -3,8 +3,6 @@ package analysis
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -20,16 +18,9 @@ import (
 // findCRDs returns those of the resource files and those that the program applies.
 // They must be known before any kind is looked up, so this takes a run of its own.
 func findCRDs(ctx context.Context, program *runtime.Program, options Options) ([]string, error) {
-	var all []string
-	for _, path := range options.Resources {
-		found, err := readCRDs(ctx, path, options)
-		if err == nil && len(found) == 0 {
-			err = errors.New(path + " gives no CustomResourceDefinition")
-		}
-		if err != nil {
-			return nil, fmt.Errorf("--resource: %w", err)
-		}
-		all = append(all, found...)
+	all, err := ResourceCRDs(ctx, options)
+	if err != nil {
+		return nil, err
 	}
 	run := &topLevel{program: program, options: options}
 	if err := run.run(ctx); err != nil {

@@ -33,10 +33,12 @@ const ownCRDsLimit = 2 * time.Second
 
 // OwnCRDs runs the top level and main() with no effects, and returns the CRDs that they
 // build or apply, as JSON. After an error it still returns those that it has met.
-func OwnCRDs(ctx context.Context, program *runtime.Program, options Options) ([]string, error) {
+// Of the permissions, only those for files count, since no other is made use of.
+func OwnCRDs(ctx context.Context, program *runtime.Program, vars *runtime.Vars, permissions runtime.Permission) ([]string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, ownCRDsLimit, fmt.Errorf("the top level did not end within the limit of %s", ownCRDsLimit))
 	defer cancel()
-	run := &topLevel{program: program, options: options}
-	err := run.run(ctx)
+	permissions |= runtime.AllPermissions &^ (runtime.OwnFiles | runtime.Files)
+	run := &topLevel{program: program, options: Options{Permissions: permissions}}
+	err := run.runWith(ctx, vars)
 	return slices.Concat(run.builtCRDs, run.crds), err
 }

@@ -54,6 +54,10 @@ func (r *topLevel) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return r.runWith(ctx, vars)
+}
+
+func (r *topLevel) runWith(ctx context.Context, vars *runtime.Vars) error {
 	options := runtime.Options{
 		Vars: vars, Permissions: r.options.Permissions, Stdout: &r.printed, Stderr: io.Discard, Log: r.options.Log,
 		Intercept: r.intercept, OnOpen: func(path string) { r.opened = append(r.opened, path) },
@@ -65,7 +69,7 @@ func (r *topLevel) run(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, runLimit, fmt.Errorf("the script's top level did not end within %s", runLimit))
 	defer cancel()
 	host := runtime.NewHost(r.program, options)
-	err = host.RunWith(ctx, func(thread *starlark.Thread) error {
+	err := host.RunWith(ctx, func(thread *starlark.Thread) error {
 		globals, err := host.Exec(thread)
 		if err == nil {
 			err = host.CallMain(thread, globals)

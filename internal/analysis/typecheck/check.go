@@ -34,8 +34,10 @@ type Checker struct {
 
 	// ReadFile, if set, gives the text of the files that a script loads.
 	ReadFile func(path string) (string, error)
-	// Vars are NAME=VALUE flags, and VarFiles the paths of variable files.
-	Vars, VarFiles []string
+	// Vars, if set, replace the defaults of the script's variables.
+	Vars *runtime.Vars
+	// Permissions say which files the script's top level may read, where it is run to find its CRDs.
+	Permissions runtime.Permission
 	// Reviewed, if set, returns the kinds that are sent to the webhook at a path, with "*" for any.
 	Reviewed func(path string) []string
 
@@ -109,7 +111,7 @@ func (c *Checker) ownCRDs(ctx context.Context, program *runtime.Program, compile
 	var crds []string
 	var err error
 	if mayHaveCRDs(program) {
-		crds, err = analysis.OwnCRDs(ctx, program, analysis.Options{Vars: c.Vars, VarFiles: c.VarFiles, Permissions: runtime.DefaultPermissions})
+		crds, err = analysis.OwnCRDs(ctx, program, c.Vars, c.Permissions)
 	}
 	c.lastCRDs.Store(path, crds)
 	return crds, err

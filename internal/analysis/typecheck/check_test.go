@@ -24,7 +24,7 @@ var builtIn = typecheck.BuiltInSchemas()
 func newChecker() *typecheck.Checker {
 	return &typecheck.Checker{
 		Modules: func() ([]*runtime.Module, func()) { return run.Modules(k8smod.Options{}, nil) },
-		Schemas: builtIn,
+		Schemas: builtIn, Permissions: runtime.DefaultPermissions,
 	}
 }
 
@@ -77,7 +77,7 @@ func expectFindings(t *testing.T, report *typecheck.Report) {
 		for i, line := range strings.Split(file.Text, "\n") {
 			for _, want := range expectation.FindAllStringSubmatch(line, -1) {
 				at := slices.IndexFunc(left, func(f typecheck.Finding) bool {
-					return f.File == file.Path && f.Start.Line == i+1 && f.Severity.String() == want[1] && strings.Contains(f.Message, want[2])
+					return f.File == file.Path && f.Start.Line == i+1 && f.Severity.String() == want[1] && strings.Contains(f.Text(), want[2])
 				})
 				if at < 0 {
 					t.Errorf("%s:%d: no such finding: %s", file.Path, i+1, line)

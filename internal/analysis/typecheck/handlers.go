@@ -118,8 +118,8 @@ func (s *survey) reviewed(c *flow.Call) (all []subject) {
 		}
 	}
 	if more || len(spellings) == 0 || slices.Contains(spellings, "*") {
-		s.found.gaps = append(s.found.gaps, gap{c.Pos, "a webhook can get any kind, so its object is checked in full only after a test of .kind; " +
-			"say which kinds it gets with --rule"})
+		s.addGap(c.Pos, "a webhook can get any kind, so its object is checked in full only after a test of .kind",
+			"say which kinds it gets with --rule")
 		return []subject{{}}
 	}
 	for _, spelling := range spellings {

@@ -31,14 +31,18 @@ type built struct {
 
 // A lookup is the outcome of looking for a kind. Without a schema, missing says so.
 type lookup struct {
-	kind    *schema.Kind
-	missing string
+	kind            *schema.Kind
+	missing, remedy string
 }
 
 // A gap is a place where objects go unchecked.
 type gap struct {
-	pos     syntax.Position
-	message string
+	pos             syntax.Position
+	message, remedy string
+}
+
+func (s *survey) addGap(pos syntax.Position, message, remedy string) {
+	s.found.gaps = append(s.found.gaps, gap{pos, message, remedy})
 }
 
 func (s *survey) lookUp(spelling string) lookup {
@@ -46,17 +50,16 @@ func (s *survey) lookUp(spelling string) lookup {
 	if known {
 		return found
 	}
-	const advice = "so only its metadata is checked; pass its CRD with --resource, or ask a cluster with --cluster"
+	const missing, askCluster = "no schema for %s, so only its metadata is checked", "ask a cluster with --cluster"
 	kind, err := s.report.Schemas.Find(spelling)
-	switch {
-	case err != nil:
-		found.missing = fmt.Sprintf("no schema for %s%s, %s", spelling, s.kindHint(spelling), advice)
-	case kind.Type == nil && !kind.Custom():
-		found = lookup{kind, fmt.Sprintf("no schema for %s, so only its metadata is checked; ask a cluster with --cluster", kind.Resource)}
-	case kind.Type == nil:
-		found = lookup{kind, fmt.Sprintf("no schema for %s, %s", kind.Resource, advice)}
-	default:
-		found.kind = kind
+	found = lookup{kind: kind, remedy: "pass its CRD with --resource, or " + askCluster}
+	if err != nil {
+		found.missing = fmt.Sprintf(missing, spelling+s.kindHint(spelling))
+	} else if kind.Type == nil {
+		found.missing = fmt.Sprintf(missing, kind.Resource)
+		if !kind.Custom() {
+			found.remedy = askCluster
+		}
 	}
 	if found.missing != "" && s.crdFailure != nil {
 		cause, _, _ := strings.Cut(s.crdFailure.Error(), "\n")
@@ -81,7 +84,7 @@ func (s *survey) kindHint(spelling string) string {
 func (s *survey) named(pos syntax.Position, spelling string) *schema.Kind {
 	found := s.lookUp(spelling)
 	if found.missing != "" {
-		s.found.gaps = append(s.found.gaps, gap{pos, found.missing})
+		s.addGap(pos, found.missing, found.remedy)
 	}
 	return found.kind
 }
@@ -92,7 +95,7 @@ func (s *survey) noteGaps() {
 	for _, g := range s.found.gaps {
 		if !told[g.message] {
 			told[g.message] = true
-			s.report.Findings = append(s.report.Findings, Finding{s.rangeNear(g.pos), Note, NoSchema, g.message})
+			s.report.Findings = append(s.report.Findings, Finding{s.rangeNear(g.pos), Note, NoSchema, g.message, g.remedy})
 		}
 	}
 }
@@ -127,7 +130,7 @@ func (s *survey) subjects(pos syntax.Position, values flow.Set) (all []subject) 
 		case len(spellings) == 1:
 			all = appendNew(all, subject{s.named(pos, spellings[0]), assumed})
 		case more && flow.TypeOf(v) == "string":
-			s.found.gaps = append(s.found.gaps, gap{pos, "cannot tell a kind that is computed, so only the metadata of its objects is checked"})
+			s.addGap(pos, "cannot tell a kind that is computed, so only the metadata of its objects is checked", "")
 			all = appendNew(all, subject{})
 		default:
 			for _, other := range s.manifestKinds(pos, v) {
@@ -136,7 +139,7 @@ func (s *survey) subjects(pos syntax.Position, values flow.Set) (all []subject) 
 		}
 	}
 	if assumed && len(all) == 0 {
-		s.found.gaps = append(s.found.gaps, gap{pos, "a variable gives the kind, so only the metadata of its objects is checked; set it with --var"})
+		s.addGap(pos, "a variable gives the kind, so only the metadata of its objects is checked", "set it with --var")
 		return []subject{{}}
 	}
 	return all

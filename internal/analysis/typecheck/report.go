@@ -2,6 +2,7 @@ package typecheck
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -82,6 +83,16 @@ type Finding struct {
 	Severity Severity
 	Code     Code
 	Message  string
+	// Remedy, in a note, names the flag of kite validate that closes the gap.
+	Remedy string
+}
+
+// Text returns the message and the remedy.
+func (f Finding) Text() string {
+	if f.Remedy == "" {
+		return f.Message
+	}
+	return f.Message + "; " + f.Remedy
 }
 
 // String returns "file:line:column: message", with the severity and the code of all but errors.
@@ -89,7 +100,7 @@ func (f Finding) String() string {
 	if f.Severity == Error {
 		return fmt.Sprintf("%s: %s", f.Range, f.Message)
 	}
-	return fmt.Sprintf("%s: %s: %s [%s]", f.Range, f.Severity, f.Message, f.Code)
+	return fmt.Sprintf("%s: %s: %s [%s]", f.Range, f.Severity, f.Text(), f.Code)
 }
 
 // Count returns the number of findings of a severity.
@@ -100,6 +111,20 @@ func (r *Report) Count(severity Severity) (n int) {
 		}
 	}
 	return n
+}
+
+// Refusal returns the error of a command that was given --strict, or nil if there are only notes.
+func (r *Report) Refusal() error {
+	var lines strings.Builder
+	for _, f := range r.Findings {
+		if f.Severity != Note {
+			lines.WriteString("\n" + f.String())
+		}
+	}
+	if lines.Len() == 0 {
+		return nil
+	}
+	return errors.New("--strict refuses the script:" + lines.String())
 }
 
 func positionOf(pos syntax.Position) Position { return Position{int(pos.Line), int(pos.Col)} }
@@ -150,7 +175,7 @@ func (r *Report) addProblems(problems runtime.Problems) {
 	var certain []Finding
 	taken := map[string]bool{}
 	for _, p := range problems {
-		found := Finding{r.rangeAt(p.Pos), Error, Invalid, p.Message}
+		found := Finding{Range: r.rangeAt(p.Pos), Severity: Error, Code: Invalid, Message: p.Message}
 		certain, taken[found.Range.String()] = append(certain, found), true
 	}
 	r.Findings = append(certain, slices.DeleteFunc(r.Findings, func(f Finding) bool { return taken[f.Range.String()] })...)

@@ -90,17 +90,13 @@ func (s *survey) run(ctx context.Context) error {
 
 // withThread gives body a thread on which pure builtins can be called. A panic becomes an error.
 func (s *survey) withThread(ctx context.Context, body func(*starlark.Thread) error) error {
-	vars, err := runtime.NewVars(s.checker.Vars, s.checker.VarFiles, nil)
-	if err != nil {
-		return err
-	}
 	// A host looks into its program, so it needs one that is whole.
 	empty, err := runtime.Compile("empty.star", "", nil)
 	if err != nil {
 		return err
 	}
 	var failure error
-	err = runtime.NewHost(empty, runtime.Options{Vars: vars}).RunWith(ctx, func(thread *starlark.Thread) error {
+	err = runtime.NewHost(empty, runtime.Options{Vars: s.checker.Vars}).RunWith(ctx, func(thread *starlark.Thread) error {
 		failure = body(thread)
 		return nil
 	})
@@ -145,7 +141,8 @@ func (s *survey) walk(visit func(syntax.Node)) {
 func (s *survey) add(at Range, severity Severity, code Code, format string, args ...any) {
 	if key := (findingKey{at, code}); !s.reported[key] {
 		s.reported[key] = true
-		s.report.Findings = append(s.report.Findings, Finding{at, severity, code, fmt.Sprintf(format, args...)})
+		found := Finding{Range: at, Severity: severity, Code: code, Message: fmt.Sprintf(format, args...)}
+		s.report.Findings = append(s.report.Findings, found)
 	}
 }
 
