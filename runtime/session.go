@@ -12,6 +12,8 @@ import (
 	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
+
+	"kite/internal/base/input"
 )
 
 // A Console is where a [Session] meets its user.
@@ -142,7 +144,7 @@ func (s *Session) exec(thread *starlark.Thread, tree *syntax.File) error {
 	tree.Options = &options
 	rewriteOperators(tree)
 	// Each statement has a loader of its own, and so sees files as they are now.
-	l, file := loader{Program: &Program{Predeclared: s.host.program.Predeclared}}, &File{Path: sessionFile, Syntax: tree, Loads: map[string]*File{}}
+	l, file := loader{read: input.ReadFile, Program: &Program{Predeclared: s.host.program.Predeclared}}, &File{Path: sessionFile, Syntax: tree, Loads: map[string]*File{}}
 	if l.followLoads(file); len(l.problems) > 0 {
 		return l.problems
 	}

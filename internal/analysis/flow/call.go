@@ -50,7 +50,11 @@ func (f *frame) arguments(call *syntax.CallExpr) arguments {
 		case keyword != nil && keyword.Op == syntax.EQ:
 			args.keywords[keyword.X.(*syntax.Ident).Name] = f.eval(keyword.Y)
 		case star != nil && star.Op == syntax.STAR:
-			args.addSpread(f.eval(star.X))
+			if list, isLiteral := star.X.(*syntax.ListExpr); isLiteral {
+				args.positional = append(args.positional, f.evalAll(list.List...)...)
+			} else {
+				args.addSpread(f.eval(star.X))
+			}
 		case star != nil && star.Op == syntax.STARSTAR:
 			args.named = f.eval(star.X)
 		default:
