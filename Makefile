@@ -7,12 +7,16 @@ FUZZTIME ?= 5m
 GOLANGCI_VERSION := v2.15.0
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kite-ci
 GOLANGCI_DIR := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)
+HELM_VERSION := v4.3.2
+HELM ?= $(TOOLS)/helm-$(HELM_VERSION)/helm
+HELM_VERSION := v4.3.2
+HELM ?= $(TOOLS)/helm-$(HELM_VERSION)/helm
 
 MODULES := . $(if $(wildcard test/go.mod),test)
 # $(call each,COMMAND) runs COMMAND in every Go module, and fails at the end if any run failed.
 each = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
-.PHONY: build install demo docs test fuzz bench soak lint dist image clean
+.PHONY: build install demo docs test test-helm fuzz bench soak lint dist image clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/kite ./cmd/kite
@@ -32,6 +36,13 @@ test:
 	go build -race -ldflags=-w -o bin/race/kite ./cmd/kite
 	bin/race/kite cluster fetch
 	export KITE_TEST_BINARY="$(CURDIR)/bin/race/kite"; $(call each,go test -race -count=1 -timeout 30m $(TESTFLAGS) ./...)
+
+# Installs the generated charts with the real Helm. HELM=/path/to/helm takes another than the one that this builds.
+test-helm: $(HELM)
+	HELM="$(HELM)" go test -tags helm -count=1 -run '^TestHelm' $(TESTFLAGS) ./generator
+
+$(TOOLS)/helm-$(HELM_VERSION)/helm:
+	GOBIN="$(@D)" go install helm.sh/helm/v4/cmd/helm@$(HELM_VERSION)
 
 # Runs each fuzz target for FUZZTIME; go test takes only one at a time.
 fuzz:

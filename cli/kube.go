@@ -3,9 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
-	"os"
 	"strconv"
 	"strings"
 
@@ -50,14 +48,14 @@ type generateFlags struct {
 	vars        varFlags
 	permissions permissionFlags
 	client      kube.Options
-	dockerfile  string
-	explain     bool
+	output      outputFlags
 }
 
 func addGenerateFlags(cmd *cobra.Command) *generateFlags {
 	f := &generateFlags{options: generator.Options{Namespace: "default"}, install: generator.Install{Replicas: 1, Memory: resource.MustParse("256Mi")}}
 	f.vars.addTo(cmd)
 	f.permissions.addTo(cmd)
+	f.output.addTo(cmd)
 	flags := cmd.Flags()
 	flags.Func("image", "any `IMAGE` whose entrypoint is kite (required, except with --explain)", checked(&f.install.Image, checkImage))
 	flags.FuncP("namespace", "n", "`NAMESPACE` to install into (default \"default\")", checked(&f.options.Namespace, checkNamespace))
@@ -66,9 +64,7 @@ func addGenerateFlags(cmd *cobra.Command) *generateFlags {
 	flags.Func("replicas", "run `N` Pods (default 1)", f.setReplicas)
 	flags.Func("memory", "memory limit, as a `QUANTITY` (default 256Mi)", f.setMemory)
 	flags.StringArrayVar(&f.options.Resources, "resource", nil, "add the CRDs in a YAML `FILE`, or those that a .star file prints or applies; repeatable")
-	flags.StringVar(&f.dockerfile, "dockerfile", "", "also write a Dockerfile to `FILE`, for an image that holds the script")
 	flags.BoolVar(&f.install.NoNamespace, "no-namespace", false, "leave the Namespace out of the manifests")
-	flags.BoolVar(&f.explain, "explain", false, "print each RBAC rule with the lines that need it, in place of the manifests")
 	flags.StringVar(&f.client.Kubeconfig, "kubeconfig", "", "kubeconfig `FILE` of a cluster to ask about unknown kinds")
 	flags.StringVar(&f.client.Context, "context", "", "`NAME` of the kubeconfig context to ask")
 	cmd.MarkFlagsOneRequired("image", "explain")
@@ -136,6 +132,9 @@ func (f *generateFlags) generate(cmd *cobra.Command, script run.Source, complete
 	}
 	options := f.options
 	options.Modules, options.Vars, options.VarFiles, options.Permissions = modules, f.vars.values, f.vars.files, f.permissions.granted()
+	if f.output.makesChart() {
+		options.Namespace = generator.ReleaseNamespace
+	}
 	options.Log = run.LogOptions{}.Logger(cmd.ErrOrStderr())
 	options.Cluster = func() (kube.Catalog, error) {
 		client, err := kube.Connect(cmd.Context(), f.client)
@@ -157,30 +156,5 @@ func (f *generateFlags) generate(cmd *cobra.Command, script run.Source, complete
 	if err != nil {
 		return err
 	}
-	return f.print(cmd, analysis, manifests)
-}
-
-func (f *generateFlags) print(cmd *cobra.Command, analysis *generator.Analysis, manifests *generator.Manifests) error {
-	output, notes, err := manifests.YAML()
-	if err == nil && f.dockerfile != "" {
-		err = generator.WriteDockerfile(f.dockerfile, analysis, f.install.Flags)
-	}
-	if err != nil {
-		return err
-	}
-	for _, setting := range os.Environ() {
-		if name, _, _ := strings.Cut(setting, "="); strings.HasPrefix(strings.TrimPrefix(name, "STAR"), "KITE_VAR_") {
-			notes = append(notes, name+" does not reach the Pod; pass it with --var")
-		}
-	}
-	for _, note := range append(analysis.Notes, notes...) {
-		cmd.PrintErrln("Note: " + note)
-	}
-	if f.explain {
-		output = analysis.Explain()
-	}
-	if _, err := io.WriteString(cmd.OutOrStdout(), output); err != nil {
-		return fmt.Errorf("writing the output: %w", err)
-	}
-	return nil
+	return f.output.write(cmd, analysis, manifests, f.install.Flags)
 }

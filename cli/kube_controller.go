@@ -17,11 +17,12 @@ func newGenControllerCommand() *cobra.Command {
 		Short: "Print the manifests that run a controller with just the rights it needs",
 		Long: `Print one YAML stream that runs a script in a cluster: its CRDs, a Namespace, a
 ServiceAccount with the rights that the script needs, a ConfigMap with its files,
-and a Deployment.
+and a Deployment. --format writes them as a base for Kustomize or as a Helm chart.
 
 The script's top level and main() are run, with no effect on any cluster. A cluster
 is asked only about a kind that kite and --resource do not know.`,
 		Example: `  kite kube gen-controller-artifacts --controller site.star --image registry.example.com/kite:1 -n sites | kubectl apply -f -
+  kite kube gen-controller-artifacts --controller site.star --image registry.example.com/kite:1 --format helm --out chart
   kite kube gen-controller-artifacts --controller site.star --explain
   kite kube gen-controller-artifacts --watch-gvk batch/v1/Job,apps/v1/Deployment --image registry.example.com/kite:1 -n karta-system`,
 		Args: flagsOnly("name the script with --controller"),

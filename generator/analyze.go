@@ -34,8 +34,9 @@ type Analysis struct {
 	// Notes tell of assumptions that the user should check.
 	Notes []string
 
-	options       Options
-	installedCRDs []string
+	program *runtime.Program
+	options Options
+	result  *analysis.Result
 }
 
 // Analyze finds what a program needs, and bundles its files. Whatever it cannot know
@@ -48,7 +49,7 @@ func Analyze(ctx context.Context, program *runtime.Program, options Options) (*A
 	bundle, err := newBundle(program, found.Files, options.VarFiles)
 	return &Analysis{
 		Name: found.Name, Controllers: found.Controllers, Servers: found.Servers, Rules: found.Rules,
-		CRDs: found.CRDs, Bundle: bundle, Notes: found.Notes, options: options, installedCRDs: found.InstalledCRDs,
+		CRDs: found.CRDs, Bundle: bundle, Notes: found.Notes, program: program, options: options, result: found,
 	}, err
 }
 

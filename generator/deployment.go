@@ -122,7 +122,7 @@ func container(a *Analysis, install Install) corev1.Container {
 		},
 	}
 	args := runArgs(a, install.Flags)
-	for _, name := range a.installedCRDs {
+	for _, name := range a.installedCRDs() {
 		args = append(args, "--installed-crd="+name)
 	}
 	for _, arg := range args {
@@ -131,6 +131,13 @@ func container(a *Analysis, install Install) corev1.Container {
 	}
 	addProbes(&c, a)
 	return c
+}
+
+func (a *Analysis) installedCRDs() []string {
+	if a.result == nil {
+		return nil // the caller has made the analysis by hand
+	}
+	return a.result.InstalledCRDs
 }
 
 // healthPort returns the one that the script's controllers and webhooks share, or 0.

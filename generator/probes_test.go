@@ -38,7 +38,6 @@ k8s.control("limitranges", reconcile = child, leader_election = True, health_por
 	rules := env.Get("role", role).Get("rules")
 	for _, lost := range []testenv.Request{
 		{Verb: "list", Resource: "limitranges"},
-
 		{Verb: "get", Group: "coordination.k8s.io", Resource: "leases", Name: in.name},
 	} {
 		// The leader keeps its watches, but needs its Lease back within ten seconds. So that comes last.

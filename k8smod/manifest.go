@@ -130,7 +130,6 @@ func (r *request) writeManifest(w kube.Write, text string, owner *kube.Object) (
 	if err != nil {
 		return nil, err
 	}
-
 	if owner != nil {
 		if err := m.CanBeOwnedBy(owner); err != nil {
 			return nil, err

@@ -35,6 +35,5 @@ def reconcile(tenant):
     return [k8s.obj.namespace(name = name)] + [k8s.child(item, when = ours) for item in contents]
 
 def main():
-
     k8s.apply(CRD)
     k8s.control("tenants.examples.kite.test", reconcile = reconcile, children_anywhere = True, prune_limit = 10)

@@ -74,12 +74,17 @@ func Analyze(ctx context.Context, program *runtime.Program, options Options) (*R
 	if err != nil {
 		return nil, err
 	}
+	return analyze(ctx, program, options, crds, nil)
+}
+
+// analyze takes nil for no trial.
+func analyze(ctx context.Context, program *runtime.Program, options Options, crds []string, t *trial) (_ *Result, err error) {
 	result := &Result{Name: control.NameFrom(program.Files[0].Name()), CRDs: crds}
 	in := newInference(program, options, newResolver(crds, options.Cluster, result.note), result.note)
 	for _, crd := range crds {
 		in.crds = append(in.crds, gjson.Get(crd, "metadata.name").Str)
 	}
-	top := &topLevel{program: program, options: options, inference: in, note: result.note}
+	top := &topLevel{program: program, options: options, inference: in, note: result.note, trial: t}
 	if err := top.run(ctx); err != nil {
 		return nil, err
 	}

@@ -19,6 +19,11 @@ func (s *survey) builtin(c *flow.Call) flow.Set {
 		return flow.Anything
 	}
 	s.checkPermissions(c)
+	if s.trial != nil {
+		if result, decided := s.trial.observe(s, c); decided {
+			return result
+		}
+	}
 	switch c.Builtin.Effect {
 	case runtime.Undeclared:
 		s.note("%s: %s does not declare what it does, so it is not run and its result is unknown", placeOf(c.Pos), c.Name)

@@ -24,6 +24,8 @@ type inference struct {
 
 	// crds names those that the manifests install, and installed those of them that the script would write.
 	crds, installed []string
+	// trial is nil unless this analysis only tries a setting.
+	trial *trial
 
 	services    *roster
 	controllers []*controller

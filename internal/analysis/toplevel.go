@@ -26,6 +26,8 @@ type topLevel struct {
 	// inference is told of each request. Without one, the run only collects.
 	inference *inference
 	note      func(format string, args ...any)
+	// trial, if set, begins after the run, whose calls all have real values.
+	trial *trial
 
 	printed strings.Builder
 	opened  []string
@@ -78,7 +80,8 @@ func (r *topLevel) runWith(ctx context.Context, vars *runtime.Vars) error {
 			err = nil
 		}
 		if err == nil && r.inference != nil {
-			err = r.inference.followCallbacks(thread, r.unsure)
+			r.inference.trial = r.trial
+			err = r.inference.followCallbacks(thread, r.unsure || r.trial != nil)
 		}
 		return err
 	})
