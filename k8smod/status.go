@@ -3,6 +3,7 @@ package k8smod
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -105,6 +106,29 @@ func (k *K8s) conditionModule() *runtime.Module {
 	}}
 }
 
+var (
+	// validReason is the pattern in the standard schema of conditions, which requires a reason.
+	validReason = regexp.MustCompile(`^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`)
+	reasonWord  = regexp.MustCompile(`[A-Za-z0-9]+`)
+)
+
+// reasonFor makes a reason of a condition's type: "example.com/dns-ready" gives "DnsReady".
+func reasonFor(conditionType string) string {
+	name := conditionType[strings.LastIndex(conditionType, "/")+1:]
+	if validReason.MatchString(name) {
+		return name
+	}
+	words := reasonWord.FindAllString(name, -1)
+	for i, word := range words {
+		words[i] = strings.ToUpper(word[:1]) + word[1:]
+	}
+	reason := strings.Join(words, "")
+	if !validReason.MatchString(reason) {
+		return "Condition" + reason
+	}
+	return reason
+}
+
 func setCondition(r *request) (starlark.Value, error) {
 	res, obj, err := r.stored("obj")
 	if err != nil {
@@ -114,8 +138,7 @@ func setCondition(r *request) (starlark.Value, error) {
 		Type: r.String("type"), Status: titled(runtime.Display(r.Value("status"))), Reason: r.String("reason"), Message: r.String("message"),
 	}
 	if condition.Reason == "" {
-		// The standard schema of conditions requires one.
-		condition.Reason = condition.Type[strings.LastIndex(condition.Type, "/")+1:]
+		condition.Reason = reasonFor(condition.Type)
 	}
 	if r.Bool("observed_generation") {
 		// What the script judged is its own copy, which may be older than the stored one.

@@ -4,10 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"kite/internal/kube/rawjson"
 )
@@ -103,6 +106,9 @@ func (c *Client) EditStatus(ctx context.Context, res *Resource, obj *Object, cha
 	}
 	return c.Update(ctx, res, obj, subresource, func(current *Object) (string, error) {
 		have, want := current.Get("status"), change(current).apply(current)
+		if !res.Custom() {
+			want = withStorableConditions(res, have, want)
+		}
 		if sameStatus(have, want) || c.storesNothingNew(ctx, res, have, want) {
 			return "", nil
 		}
@@ -114,6 +120,34 @@ func (c *Client) EditStatus(ctx context.Context, res *Resource, obj *Object, cha
 		}
 		return `{"status":` + rawjson.Encode(patch) + `}`, nil
 	})
+}
+
+// withStorableConditions returns the wanted status of a built-in kind without what the server would
+// drop from the conditions that change. That never reads back, so it would be written again and again.
+func withStorableConditions(res *Resource, have, want gjson.Result) gjson.Result {
+	kind := schema.GroupVersionKind{Group: res.Group, Version: res.Version, Kind: res.Kind}
+	text := want.Raw
+	for i, entry := range want.Get("conditions").Array() {
+		if slices.ContainsFunc(have.Get("conditions").Array(), func(stored gjson.Result) bool { return rawjson.Same(stored, entry) }) {
+			continue
+		}
+		path := "conditions." + strconv.Itoa(i)
+		if entry.Get("message").Raw == `""` {
+			text = rawjson.Delete(text, path+".message")
+		}
+		if entry.Get("observedGeneration").Exists() && !conditionsHaveGeneration(kind) {
+			text = rawjson.Delete(text, path+".observedGeneration")
+		}
+	}
+	return gjson.Parse(text)
+}
+
+func conditionsHaveGeneration(kind schema.GroupVersionKind) bool {
+	typed, err := scheme.Scheme.New(kind)
+	if err == nil {
+		_, _, err = strictJSON.Decode([]byte(`{"status":{"conditions":[{"observedGeneration":1}]}}`), &kind, typed)
+	}
+	return err == nil
 }
 
 func sameStatus(have, want gjson.Result) bool {
