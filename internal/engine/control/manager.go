@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 
 	"kite/internal/engine/election"
@@ -66,7 +67,7 @@ func (m *Manager) Add(client *kube.Client, spec Spec) (*Controller, error) {
 		c.drive, c.impatient = (*loop).runOnce, true
 	}
 	if spec.Lease != nil && client.Options().Preview == nil {
-		if c.authority, err = m.joinElectionLocked(client, *spec.Lease); err != nil {
+		if c.authority, err = m.joinElectionLocked(client, *spec.Lease, dutyOf(client, spec.Selection)); err != nil {
 			return nil, err
 		}
 	}
@@ -96,9 +97,28 @@ func sameKind(client *kube.Client, a, b string) bool {
 	return a == b || err == nil && otherErr == nil && first.Is(second.Group, second.Plural)
 }
 
-func (m *Manager) joinElectionLocked(client *kube.Client, lease Lease) (*election.Election, error) {
+// dutyOf describes a selection in a form that does not depend on how a script spells it.
+func dutyOf(client *kube.Client, s Selection) election.Duty {
+	return func() string {
+		res, err := client.Known(s.Kind)
+		if err != nil {
+			return ""
+		}
+		duty := res.String()
+		if res.Namespaced && len(s.Namespaces) > 0 {
+			duty += " in " + strings.Join(slices.Sorted(slices.Values(s.Namespaces)), ",")
+		}
+		if s.hasSelectors() {
+			duty += " with " + s.selector()
+		}
+		return duty
+	}
+}
+
+// joinElectionLocked takes the duty of the first controller for that of the process.
+func (m *Manager) joinElectionLocked(client *kube.Client, lease Lease, duty election.Duty) (*election.Election, error) {
 	if m.election == nil || !m.election.Join() {
-		started, err := election.Start(client, lease, m.options.Log)
+		started, err := election.Start(client, lease, duty, m.options.Log)
 		if err != nil {
 			return nil, err
 		}

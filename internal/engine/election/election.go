@@ -38,7 +38,10 @@ var ErrStandingBy = errors.New("standing by: not the leader")
 // An Election is one campaign and at most one term. The controllers of a process are its members.
 type Election struct {
 	lease Lease
+	duty  Duty
 	log   *slog.Logger
+	// strangers holds the identities of leaders with another duty.
+	strangers sync.Map
 
 	won  chan struct{}
 	term context.Context
@@ -57,8 +60,8 @@ type Election struct {
 }
 
 // Start begins to campaign. The caller is the first member.
-func Start(client *kube.Client, lease Lease, log *slog.Logger) (*Election, error) {
-	e := &Election{lease: lease, log: log.With("lease", lease.String()), won: make(chan struct{}), members: 1}
+func Start(client *kube.Client, lease Lease, duty Duty, log *slog.Logger) (*Election, error) {
+	e := &Election{lease: lease, duty: duty, log: log.With("lease", lease.String()), won: make(chan struct{}), members: 1}
 	e.term, e.lose = context.WithCancelCause(context.Background())
 	lock, err := newLock(client, e)
 	if err != nil {

@@ -31,7 +31,7 @@ func newLock(client *kube.Client, e *Election) (lock, error) {
 	}
 	return lock{election: e, Interface: &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: e.lease.Namespace, Name: e.lease.Name},
-		Client:     leases,
+		Client:     dutyLeases{leases.Leases(e.lease.Namespace), e},
 		LockConfig: resourcelock.ResourceLockConfig{Identity: e.lease.Identity},
 	}}, nil
 }
