@@ -3,7 +3,6 @@ package k8smod
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -128,6 +127,5 @@ func children(r *request) (starlark.Value, error) {
 	if res == nil {
 		return nil, errors.New("say which kind of children; only a handler of the object's own kind can leave that out")
 	}
-	marked, err := r.client.List(r.ctx, kube.Query{Resource: res, Namespace: parent.Namespace, Labels: kube.ControllerLabel})
-	return wrapAll(slices.DeleteFunc(marked, func(obj *kube.Object) bool { return obj.Controller().Get("uid").Str != parent.UID }), err)
+	return wrapAll(control.FindChildren(r.ctx, r.client, parent, res))
 }

@@ -119,3 +119,22 @@ func TestChildrenAnywhereGoEvenIfTheFinalizerWasTakenOff(t *testing.T) {
 	events.Open()
 	s.far.WaitGone("cm", "c")
 }
+
+func TestChildrenAnywhereAreFoundOutsideAHandler(t *testing.T) {
+	s := newSpread(t)
+	before := s.put("a", children(configMap("near", ""), s.remote("far"), s.role()))
+	s.put("b", children(s.remote("other")))
+	s.run(anywhere)
+	s.settled("a", "Reconciled")
+	s.settled("b", "Reconciled")
+	s.far.Apply(configMap("lookalike", "", "labels: "+s.far.Get("cm", "far").Str("metadata.labels")))
+	const script = `
+for parent in [k8s.get(KIND, "a"), json.decode(var_str("before"))]:
+    print(sorted([child.metadata.name for child in k8s.children(parent, "configmaps")]), len(k8s.children(parent, "clusterroles")))`
+	want := strings.Repeat(`["far", "near"] 1`+"\n", 2)
+	for _, flag := range []string{"--dry-run=false", "--dry-run"} {
+		expectInOrder(t, s.once(0, script, "--var=before="+before.Raw, flag).Stdout(), want)
+	}
+	s.Delete(s.crd.Name, "a")
+	s.WaitGone("clusterrole", s.Namespace)
+}

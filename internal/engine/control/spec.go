@@ -130,6 +130,11 @@ type PruneLimit = children.Limit
 // ParsePercent reads a limit such as "20%".
 func ParsePercent(text string) (PruneLimit, error) { return children.ParsePercent(text) }
 
+// FindChildren asks the server for a parent's children of one resource.
+func FindChildren(ctx context.Context, client *kube.Client, parent *kube.Object, res *kube.Resource) ([]*kube.Object, error) {
+	return children.Find(ctx, client, parent, res)
+}
+
 // ParseIgnored reads an entry of [Child.Ignore].
 func ParseIgnored(text string) (children.FieldPath, error) { return children.ParseFieldPath(text) }
 
