@@ -103,7 +103,7 @@ func exampleJobs(t *testing.T) map[string]job {
 			}
 			env.Apply(sample(t, "secret-mirror", "sample.yaml"))
 			free.WaitExists("secret", name)
-			waitEvent(t, env, "ReconcileError")
+			waitEvent(t, env, "ChildConflict")
 			env.Patch("secret", name, `{data: {password: bmV3}}`)
 			free.WaitFor("secret", name, "data.password", "bmV3")
 			env.Delete("secret", name)
