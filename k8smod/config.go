@@ -83,6 +83,7 @@ func (k *K8s) configBuiltin(class *runtime.Class) *runtime.Builtin {
 			if err != nil {
 				return nil, withCause(ctx, err)
 			}
+			k.configured.Store(client.Config().Host, client)
 			return &clientValue{class: class, client: client, namespace: c.String("namespace"), timeout: c.Duration("timeout")}, nil
 		},
 	}

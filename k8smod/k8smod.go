@@ -45,6 +45,8 @@ type K8s struct {
 
 	connecting sync.Mutex
 	client     atomic.Pointer[kube.Client]
+	// configured holds, by server, the last client that k8s.config made.
+	configured sync.Map
 
 	managing sync.Mutex
 	manager  *control.Manager
@@ -70,8 +72,8 @@ func (k *K8s) Module() *runtime.Module {
 	return &runtime.Module{
 		Name: "k8s", Doc: "Reads, changes and controls a cluster.",
 		Builtins: slices.Concat(
-			[]*runtime.Builtin{k.controlBuiltin(), k.webhookBuiltin(), k.configBuiltin(clientClass)}, k.childBuiltins(), k.clusterBuiltins(), offlineBuiltins,
-			k.conversionBuiltins(),
+			[]*runtime.Builtin{k.controlBuiltin(), k.webhookBuiltin(), k.configBuiltin(clientClass), k.readyBuiltin()},
+			k.childBuiltins(), k.clusterBuiltins(), offlineBuiltins, k.conversionBuiltins(),
 		),
 		Modules: []*runtime.Module{k.conditionModule(), k.finalizerModule(), k8sobj.Module},
 		Classes: []*runtime.Class{controllerClass, webhookClass, requestClass, clientClass},

@@ -18,19 +18,6 @@ var offlineBuiltins = []*runtime.Builtin{
 		return starlark.Bool(obj.Deleting)
 	}),
 	{
-		Name:   "ready",
-		Doc:    "Reports whether an object does what its spec asks: a Deployment has rolled out, a Job is complete. None is not ready.",
-		Effect: runtime.Local,
-		Params: []runtime.Param{objectType.Opt("obj")}, NoTry: true,
-		Run: func(c *runtime.Call) (starlark.Value, error) {
-			if !c.Has("obj") {
-				return starlark.False, nil
-			}
-			obj, err := parseObject(c.Value("obj"))
-			return starlark.Bool(err == nil && obj.Health().Ready), err
-		},
-	},
-	{
 		Name: "yaml", Doc: "Returns a value as YAML text. A list becomes several documents.",
 		Effect: runtime.Local, Returns: runtime.Shape{Form: runtime.TextOf, Param: "value"},
 		Params: []runtime.Param{runtime.Any.Arg("value")},

@@ -106,6 +106,8 @@ func rolloutStatus(res *kube.Resource, obj *kube.Object) starlark.Value {
 		paths = []string{"status.desiredNumberScheduled", "status.numberReady", "status.updatedNumberScheduled", "status.numberAvailable"}
 	}
 	count := func(i int) int64 { return obj.Get(paths[i]).Int() }
+	// Under this strategy a StatefulSet is healthy while its Pods wait to be replaced.
+	awaitsDeletions := obj.Get("spec.updateStrategy.type").Str == "OnDelete" && count(2) < count(0)
 	return object.DictFromJSON(fmt.Sprintf(`{"replicas":%d,"ready":%d,"updated":%d,"available":%d,"complete":%t}`,
-		count(0), count(1), count(2), count(3), obj.Health().Ready))
+		count(0), count(1), count(2), count(3), res.Health(obj).Ready && !awaitsDeletions))
 }

@@ -113,7 +113,7 @@ func (w *waiter) judge(obj *kube.Object) (over bool) {
 	case w.condition == "deleted":
 	case w.meets(obj):
 		w.met, w.message = true, "condition met"
-	case w.resource.Is("", "pods") && obj.Get("status.phase").Str == "Failed", w.resource.Is("batch", "jobs") && holds(obj, "Failed"):
+	case w.resource.Is("", "pods") && obj.Get("status.phase").Str == "Failed", w.resource.Is("batch", "jobs") && w.resource.Holds(obj, "Failed"):
 		w.message = w.resource.Describe(w.key) + " has failed"
 	}
 	return w.message != ""
@@ -121,23 +121,16 @@ func (w *waiter) judge(obj *kube.Object) (over bool) {
 
 func (w *waiter) meets(obj *kube.Object) bool {
 	phase := strings.ToLower(obj.Get("status.phase").Str)
+	holds := func(conditionType string) bool { return w.resource.Holds(obj, conditionType) }
 	switch w.condition {
 	case "running":
-		return phase == "running" || holds(obj, "Running")
+		return phase == "running" || holds("Running")
 	case "succeeded", "complete":
-		return phase == "succeeded" || holds(obj, "Succeeded") || holds(obj, "Complete")
+		return phase == "succeeded" || holds("Succeeded") || holds("Complete")
 	case "ready":
-		// Most built-in kinds have no Ready condition.
-		if !w.resource.Custom() && !w.resource.Is("", "nodes") && !w.resource.Is("", "pods") {
-			return obj.Health().Ready
-		}
+		// Most built-in kinds have no Ready condition. With the others, nothing but that condition ends the wait.
+		needsCondition := w.resource.Custom() || w.resource.Is("", "pods")
+		return w.resource.Health(obj).Ready && (!needsCondition || holds("Ready"))
 	}
-	return holds(obj, w.condition)
-}
-
-// holds reports whether a condition is True, and not left from an earlier spec.
-func holds(obj *kube.Object, conditionType string) bool {
-	entry := obj.Condition(conditionType)
-	observed := entry.Get("observedGeneration")
-	return entry.Get("status").Str == "True" && (!observed.Exists() || observed.Int() >= obj.Generation)
+	return holds(w.condition)
 }

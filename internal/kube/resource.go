@@ -20,6 +20,8 @@ type Resource struct {
 	Namespaced           bool
 	// HasStatus says that the resource has a status subresource.
 	HasStatus bool
+	// schema is set if the resource was read from its CRD, which a preview may not have installed.
+	schema string
 }
 
 // String returns plural.group, or the plural alone for the core group.
@@ -126,6 +128,7 @@ func ResourcesOf(crd *Object) (resources Catalog) {
 			Group: crd.Get("spec.group").Str, Version: version.Get("name").Str, Kind: names.Get("kind").Str,
 			Plural: names.Get("plural").Str, Singular: names.Get("singular").Str, ShortNames: shortNames,
 			Namespaced: crd.Get("spec.scope").Str == "Namespaced", HasStatus: version.Get("subresources.status").Exists(),
+			schema: version.Get("schema.openAPIV3Schema").Raw,
 		})
 	}
 	return resources

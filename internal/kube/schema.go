@@ -30,6 +30,8 @@ type statusSchema struct {
 	expires time.Time
 	// retry gives the waits after fetches that fail in a row.
 	retry wait.Backoff
+	// unpublished says that [Client.publishedSchema] has waited for it in vain.
+	unpublished bool
 }
 
 // schemaLifetime bounds how long a change to a CRD can go unnoticed.
@@ -130,10 +132,16 @@ var strictJSON = func() runtime.Decoder {
 	return info.StrictSerializer
 }()
 
-func (c *Client) fetchSchema(ctx context.Context, res *Resource) (found gjson.Result) {
+// fetchSchema is for callers that can do without the schema.
+func (c *Client) fetchSchema(ctx context.Context, res *Resource) gjson.Result {
+	found, _ := c.readSchema(ctx, res)
+	return found
+}
+
+func (c *Client) readSchema(ctx context.Context, res *Resource) (found gjson.Result, _ error) {
 	document, err := c.OpenAPI(ctx, res)
 	if err != nil {
-		return found
+		return found, err
 	}
 	gjson.Get(document, "components.schemas").ForEach(func(_, definition gjson.Result) bool {
 		kind := definition.Get("x-kubernetes-group-version-kind.0")
@@ -142,7 +150,7 @@ func (c *Client) fetchSchema(ctx context.Context, res *Resource) (found gjson.Re
 		}
 		return !found.Exists()
 	})
-	return found
+	return found, nil
 }
 
 // prune returns value as a server with the given structural schema stores it:

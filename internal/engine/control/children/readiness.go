@@ -25,6 +25,9 @@ func (f *family) examine(ctx context.Context, d desired, live *kube.Object) stat
 		if known.resourceVersion != live.ResourceVersion {
 			f.watches.expect(d.Resource, live, f.owner.object.Key)
 			known = version{uid: strings.Clone(live.UID), resourceVersion: strings.Clone(live.ResourceVersion), shape: shapeOf(live)}
+		}
+		if !known.health.Ready {
+			// Whatever is not ready is judged anew, since the verdict can come from a schema that has changed or could not be read.
 			known.health = f.healthOf(ctx, d, live)
 		}
 		known.enforced = d.Update.updates()
@@ -37,8 +40,15 @@ func (f *family) examine(ctx context.Context, d desired, live *kube.Object) stat
 	return state{Health: health}
 }
 
-func (f *family) healthOf(_ context.Context, _ desired, live *kube.Object) kube.Health {
-	return live.Health()
+// healthOf takes a child that cannot be judged for not ready, and asks for another pass.
+func (f *family) healthOf(ctx context.Context, d desired, live *kube.Object) kube.Health {
+	health, err := f.config.Client.Health(ctx, d.Resource, live)
+	if err != nil && d.Ready == nil && ctx.Err() == nil {
+		f.config.WarnOnce("cannot tell whether a child is ready: " + err.Error())
+		f.report.Incomplete = true
+	}
+	health.Failure = strings.Clone(health.Failure) // the memo must not keep the whole object
+	return health
 }
 
 // Readiness sums up the health of children. It names only the first that is not
