@@ -63,8 +63,12 @@ func TestOnceThatWentUnseenIsNoSuccess(t *testing.T) {
 
 func TestJobWithATimeToLiveIsWarnedOf(t *testing.T) {
 	w := newWorld(t)
-	w.put("a", "options: {update: never}, "+children(job("migrate", "ttlSecondsAfterFinished: 600, ", "succeeded", "example")))
-	w.run(echo).WaitOutput(`return k8s.child(job, update=\"once\")`)
+	for _, policy := range []string{"never", "apply", "recreate"} {
+		w.put("a", "options: {update: "+policy+"}, "+children(job("migrate", "ttlSecondsAfterFinished: 600, ", "succeeded", "example")))
+		kite := w.run(echo)
+		kite.WaitOutput(`return k8s.child(job, update=\"once\")`)
+		kite.Stop()
+	}
 }
 
 func TestIgnoredFieldsKeepTheirLiveValue(t *testing.T) {
