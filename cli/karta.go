@@ -26,6 +26,7 @@ keeps its pod templates, replicas and status. Common kinds are built in.`,
 	cmd.AddCommand(
 		newKartaControlCommand(), newKartaDefinitionsCommand(), newKartaDescribeCommand(),
 		newKartaGetCommand(), newKartaInstallCommand(), newKartaValidateCommand(),
+		newKartaResumeCommand(), newKartaScaleCommand(), newKartaSuspendCommand(),
 	)
 	return cmd
 }
@@ -50,8 +51,25 @@ func addExperimentalFlag(cmd *cobra.Command, experimental *bool) {
 	cmd.Flags().BoolVar(experimental, "experimental", false, "also use the cluster's definitions that are marked experimental")
 }
 
-func addReportFlag(cmd *cobra.Command) func() report.Format {
+func addDeviceFlags(cmd *cobra.Command) *karta.DeviceNames {
+	names := new(karta.DeviceNames)
+	cmd.Flags().StringSliceVar(&names.GPUs, "gpu", nil, "also count resources and device classes of these `NAMES` as GPUs; * matches any text")
+	cmd.Flags().StringSliceVar(&names.Accelerators, "accelerator", nil, "count these `NAMES` as accelerators that are no GPUs")
+	cmd.Flags().StringSliceVar(&names.Ignored, "ignore-device", nil, "neither count these `NAMES` nor report them as a gap")
+	return names
+}
+
+// newSurvey is for the client's namespace.
+func newSurvey(client *kube.Client, registry *karta.Registry, names *karta.DeviceNames) live.Survey {
+	options := karta.Options{Resolver: &live.Resolver{Client: client, Namespace: client.Namespace}, DeviceNames: *names}
+	return live.Survey{Client: client, Registry: registry, Options: options, Namespace: client.Namespace, AnyOwner: true}
+}
+
+func addReportFlag(cmd *cobra.Command, more ...report.Format) func() report.Format {
 	format := &choice{string(report.Text), []string{string(report.Text), string(report.JSON), string(report.YAML)}}
+	for _, another := range more {
+		format.allowed = append(format.allowed, string(another))
+	}
 	cmd.Flags().VarP(format, "output", "o", "output format")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(format.allowed, cobra.ShellCompDirectiveNoFileComp)))
 	return func() report.Format { return report.Format(format.value) }

@@ -2,14 +2,10 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kite/internal/base/input"
 	"kite/internal/karta"
 	"kite/internal/karta/live"
 	"kite/internal/karta/report"
@@ -20,17 +16,18 @@ func newKartaDescribeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "describe (TYPE/NAME | -f FILE)",
 		Short: "Show a workload as a tree of components",
-		Long: `Show a workload's components with their replicas, requests and live pods.
-With -f, describe the workloads in a manifest; no cluster is used.`,
+		Long: `Show a workload's totals, devices and gaps, and its components with their
+replicas, requests and live pods. With -f, describe the workloads in a manifest;
+no cluster is used, and claims and runtimes are looked up in the same file.`,
 		Example: `  kite karta describe deployment/web -n shop
   kite karta describe -f pipeline.yaml --definition pipeline-karta.yaml -o json`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	flags, format := addKartaFlags(cmd), addReportFlag(cmd)
+	flags, format, names := addKartaFlags(cmd), addReportFlag(cmd), addDeviceFlags(cmd)
 	addExperimentalFlag(cmd, &flags.experimental)
-	var manifest, definitions string
+	var manifest, definitionFile string
 	cmd.Flags().StringVarP(&manifest, "filename", "f", "", "read workloads from `FILE`, or - for standard input")
-	cmd.Flags().StringVar(&definitions, "definition", "", "prefer the definitions in `FILE`")
+	cmd.Flags().StringVar(&definitionFile, "definition", "", "prefer the definitions in `FILE`")
 	cmd.Args = func(_ *cobra.Command, args []string) error {
 		if _, _, named := typeAndName(args); manifest == "" && !named || manifest != "" && len(args) > 0 {
 			return errors.New("want either TYPE/NAME or -f FILE")
@@ -38,19 +35,18 @@ With -f, describe the workloads in a manifest; no cluster is used.`,
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		d := describer{cmd: cmd, format: format(), registry: new(karta.Registry)}
-		if definitions != "" {
-			if d.preferred, err = readDefinitions(cmd, definitions); err != nil {
+		definitions := live.Preferring{Others: new(karta.Registry)}
+		if definitionFile != "" {
+			if definitions.Preferred, err = readDefinitions(cmd, definitionFile); err != nil {
 				return err
 			}
 		}
 		if manifest != "" {
-			return d.describeFile(manifest)
+			return describeFile(cmd, manifest, definitions, karta.Options{DeviceNames: *names}, format())
 		}
 		return flags.withDefinitions(cmd, func(client *kube.Client, registry *karta.Registry) error {
-			d.registry = registry
-			kind, name, _ := typeAndName(args)
-			return d.describeLive(client, kind, name)
+			definitions.Others = registry
+			return describeLive(cmd, args, definitions, newSurvey(client, registry, names), format())
 		})
 	}
 	return cmd
@@ -64,100 +60,39 @@ func typeAndName(args []string) (kind, name string, ok bool) {
 	return kind, name, kind != "" && name != "" && len(args) <= 2
 }
 
-type describer struct {
-	cmd       *cobra.Command
-	format    report.Format
-	preferred []*karta.Definition
-	registry  *karta.Registry
-	written   int
-}
-
-func (d *describer) Lookup(kind schema.GroupVersionKind) (*karta.Definition, error) {
-	if i := slices.IndexFunc(d.preferred, func(given *karta.Definition) bool { return given.Kind == kind }); i >= 0 {
-		return d.preferred[i], nil
-	}
-	return d.registry.Lookup(kind)
-}
-
-func (d *describer) describeLive(client *kube.Client, kind, name string) error {
-	ctx := d.cmd.Context()
-	resource, definition, err := live.Find(ctx, client, d, kind)
+func describeLive(cmd *cobra.Command, args []string, definitions live.Definitions, survey live.Survey, format report.Format) error {
+	spelling, name, _ := typeAndName(args)
+	kind, err := live.Find(cmd.Context(), survey.Client, definitions, spelling)
 	if err != nil {
 		return err
 	}
-	object, err := client.Get(ctx, resource, resource.Key(client.Namespace, name))
+	inventory, err := survey.One(cmd.Context(), kind, name)
 	if err != nil {
 		return err
 	}
-	pods, err := live.Pods(ctx, client, object)
+	tree, err := report.DescribeLive(cmd.Context(), inventory)
 	if err != nil {
-		d.cmd.PrintErrf("Warning: the pods are left out: %v\n", err)
+		return err
 	}
-	return d.write(definition, object.JSON, pods)
+	return tree.Write(cmd.OutOrStdout(), format)
 }
 
 // describeFile passes over objects that are no workloads, unless there is nothing else.
-func (d *describer) describeFile(path string) error {
-	text, err := readInput(d.cmd, path)
+func describeFile(cmd *cobra.Command, path string, definitions live.Definitions, options karta.Options, format report.Format) error {
+	text, err := readInput(cmd, path)
 	if err != nil {
 		return err
 	}
-	objects, err := input.Objects(path, text)
+	manifest, err := report.DescribeFile(cmd.Context(), path, text, definitions, options)
 	if err != nil {
 		return err
 	}
-	if len(objects) == 0 {
-		return fmt.Errorf("%s: holds no object", path)
+	if len(manifest.Trees) == 0 {
+		return errors.Join(append(manifest.Failures, manifest.Skipped...)...)
 	}
-	var failures, skipped []error
-	for _, object := range objects {
-		err := d.describeObject(object.JSON)
-		if err == nil {
-			continue
-		}
-		if err = fmt.Errorf("%s:%d: %w", path, object.Line, err); errors.Is(err, karta.ErrNoDefinition) {
-			skipped = append(skipped, fmt.Errorf("%w; give one with --definition", err))
-		} else {
-			failures = append(failures, err)
-		}
+	err = manifest.Write(cmd.OutOrStdout(), format)
+	for _, skipped := range manifest.Skipped {
+		cmd.PrintErrf("Skipped %v\n", skipped)
 	}
-	if d.written == 0 {
-		return errors.Join(append(failures, skipped...)...)
-	}
-	for _, err := range skipped {
-		d.cmd.PrintErrf("Skipped %v\n", err)
-	}
-	return errors.Join(failures...)
-}
-
-func (d *describer) describeObject(json string) error {
-	kind, err := karta.KindOf(json)
-	if err != nil {
-		return err
-	}
-	definition, err := d.Lookup(kind)
-	if err != nil {
-		return err
-	}
-	return d.write(definition, json, nil)
-}
-
-// separators go between the reports of one manifest.
-var separators = map[report.Format]string{report.Text: "\n", report.YAML: "---\n"}
-
-func (d *describer) write(definition *karta.Definition, json string, pods []string) error {
-	workload, err := karta.NewWorkload(definition, json)
-	if err != nil {
-		return err
-	}
-	tree, err := report.Describe(d.cmd.Context(), workload, pods)
-	if err != nil {
-		return err
-	}
-	if d.written++; d.written > 1 {
-		if _, err := fmt.Fprint(d.cmd.OutOrStdout(), separators[d.format]); err != nil {
-			return err
-		}
-	}
-	return tree.Write(d.cmd.OutOrStdout(), d.format)
+	return errors.Join(append(manifest.Failures, err)...)
 }

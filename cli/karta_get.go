@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"context"
 	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,60 +14,52 @@ import (
 func newKartaGetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "get [TYPE[,TYPE...]]",
-		Short: "List workloads of all kinds with their status, pods and requests",
-		Long: `List workloads with their status, and the pods, CPU, memory and GPUs that their
-specs ask for. Without TYPE, all kinds that have a definition are listed, and a
-workload that is part of another, such as a Deployment's Pod, is left out.`,
+		Short: "List workloads of all kinds with their status, requests and live use",
+		Long: `List workloads with their status, the pods, CPU, memory and GPUs that their specs
+ask for, and what their pods request now. Without TYPE, all kinds that have a
+definition are listed. A workload that is part of another, such as a CronJob's
+Job, then counts in that one's row, and an owner of pods that has no definition
+gets a row too.`,
 		Example: `  kite karta get -A
+  kite karta get -A -o csv > usage.csv
   kite karta get jobs,jobsets -n ml -o json`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	flags, format := addKartaFlags(cmd), addReportFlag(cmd)
+	flags, format, names := addKartaFlags(cmd), addReportFlag(cmd, report.CSV), addDeviceFlags(cmd)
 	addExperimentalFlag(cmd, &flags.experimental)
-	var (
-		table report.Table
-		query kube.Query
-	)
-	cmd.Flags().BoolVarP(&table.ShowNamespace, "all-namespaces", "A", false, "list workloads in all namespaces")
-	addSelectorFlag(cmd, &query.Labels)
+	everywhere := cmd.Flags().BoolP("all-namespaces", "A", false, "list workloads in all namespaces")
+	var labels string
+	addSelectorFlag(cmd, &labels)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return flags.withDefinitions(cmd, func(client *kube.Client, registry *karta.Registry) error {
-			if !table.ShowNamespace {
-				query.Namespace = client.Namespace
+			survey := newSurvey(client, registry, names)
+			survey.Labels = labels
+			if *everywhere {
+				survey.Namespace = ""
 			}
-			found, missed := findWorkloads(cmd.Context(), client, registry, args, query)
-			if len(found) == 0 && missed != nil {
-				return missed
-			}
-			for _, workload := range found {
-				if err := table.Add(cmd.Context(), workload.Workload); err != nil {
-					return err
+			var unknown error
+			if len(args) > 0 {
+				if survey.Kinds, unknown = live.FindAll(cmd.Context(), client, registry, args[0]); survey.Kinds == nil {
+					return unknown
 				}
 			}
-			if len(found) == 0 && format() == report.Text {
+			inventory, err := survey.Run(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if inventory.Missed = errors.Join(unknown, inventory.Missed); len(inventory.Workloads) == 0 && inventory.Missed != nil {
+				return inventory.Missed
+			}
+			table, err := report.NewTable(cmd.Context(), inventory, len(args) > 0)
+			if err != nil {
+				return err
+			}
+			if table.ShowNamespace = *everywhere; len(table.Items) == 0 && format() == report.Text {
 				cmd.PrintErrln("No workloads found.")
 			}
-			return errors.Join(table.Write(cmd.OutOrStdout(), format()), missed)
+			return errors.Join(table.Write(cmd.OutOrStdout(), format()), inventory.Missed)
 		})
 	}
 	return cmd
-}
-
-// findWorkloads returns what it could list, beside the errors of the other kinds.
-func findWorkloads(ctx context.Context, client *kube.Client, registry *karta.Registry, args []string, query kube.Query) (all []live.Found, missed error) {
-	if len(args) == 0 {
-		return live.ListAll(ctx, client, registry, query.Namespace, query.Labels)
-	}
-	for kind := range strings.SplitSeq(args[0], ",") {
-		resource, definition, err := live.Find(ctx, client, registry, strings.TrimSpace(kind))
-		if err == nil {
-			var found []live.Found
-			query.Resource = resource
-			found, err = live.List(ctx, client, definition, query)
-			all = append(all, found...)
-		}
-		missed = errors.Join(missed, err)
-	}
-	return all, missed
 }

@@ -15,18 +15,8 @@ import (
 func TestKartaOnCluster(t *testing.T) {
 	t.Parallel()
 	env := testenv.NewPrivate(t, testenv.APIServerOnly).Env
-	token := ""
-	expect := func(code int, line string, patterns ...string) string {
-		t.Helper()
-		kite := env.Start(testenv.Command{Args: strings.Fields("karta " + line + " -n " + env.Namespace), Token: token})
-		kite.WaitExit(code)
-		for _, pattern := range patterns {
-			if !regexp.MustCompile(pattern).MatchString(kite.Output()) {
-				t.Errorf("kite karta %s: no match for `%s` in:\n%s", line, pattern, kite.Output())
-			}
-		}
-		return kite.Stdout()
-	}
+	runs := kartaRuns{Env: env, t: t}
+	expect := runs.expect
 
 	expect(0, "get", "No workloads found")
 	workloads, err := os.ReadFile("../examples/gpu-budget/sample.yaml")
@@ -37,15 +27,22 @@ func TestKartaOnCluster(t *testing.T) {
 	const pod = "apiVersion: v1\nkind: Pod\nspec: {containers: [{name: a, image: a}]}\nmetadata: "
 	env.Apply(pod + "{name: lone, labels: {a: b}}")
 	env.Apply(pod + "{name: part, ownerReferences: [{apiVersion: batch/v1, kind: Job, name: tune, controller: true, uid: " + job.Str("metadata.uid") + "}]}")
-	if table := expect(0, "get -A", env.Namespace+" +Deployment +inference .* 2 +0 +0 +2\n", "Job +pretrain .* 4\n", "Pod +lone"); strings.Contains(table, " part ") {
+	if table := expect(0, "get -A", env.Namespace+" +Deployment +inference .* 2 +0 +0 +2 ", "Job +pretrain +\\w+ +2 +0 +0 +4 ", "Pod +lone"); strings.Contains(table, " part ") {
 		t.Errorf("a Job's pod has a row of its own:\n%s", table)
 	}
 	expect(0, "get po,deploy -o json", `"name": "part"`, `"name": "inference"`)
-	expect(0, "get -l a=b", "^KIND.*\nPod +lone.*\n$")
+	expect(0, "get -l a=b", "^KIND.*\nPod +lone.*\nTOTAL.*\n$")
 	expect(1, "get services", "no Karta definition for v1/Service")
 	expect(0, "describe job tune", "part: Pending")
 	expect(0, "describe /v1/Pod/lone", "lone: Pending")
 	expect(1, "describe job/absent", `"absent" not found`)
+
+	// This CRD predates the suspend switch, so the server drops that field.
+	env.Apply(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: rayclusters.ray.io}, spec: {
+		group: ray.io, scope: Namespaced, names: {kind: RayCluster, plural: rayclusters}, versions: [{name: v1, served: true, storage: true,
+		schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object}}}}}]}}`)
+	env.Apply("{apiVersion: ray.io/v1, kind: RayCluster, metadata: {name: old}, spec: {}}")
+	expect(1, "suspend raycluster/old", "did not keep it")
 
 	catalog := map[string]string{}
 	for _, definition := range karta.Catalog() {
@@ -62,14 +59,7 @@ func TestKartaOnCluster(t *testing.T) {
 	expect(0, "install --force", "kartas.run.ai replaced", "batch-job-v1 replaced", `skipped: "our-pod"`)
 	expect(0, "get", "Job +tune")
 
-	env.Kubectl("create", "role", "jobs", "--verb=list", "--resource=jobs")
-	env.Kubectl("create", "rolebinding", "jobs", "--role=jobs", "--serviceaccount="+env.Namespace+":default")
-	token = env.Token("default")
-	testenv.Eventually(t, func() error {
-		_, _, err := env.TryKubectl("", "auth", "can-i", "list", "jobs", "--as=system:serviceaccount:"+env.Namespace+":default")
-		return err
-	})
-	expect(0, "get jobs", "Job +tune", "using only the built-in definitions")
+	runs.allowed("jobs", "jobs").expect(0, "get jobs", "Job +tune", "using only the built-in definitions")
 }
 
 func TestKartaManualTranscript(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -104,12 +105,26 @@ type Definitions interface {
 	Lookup(schema.GroupVersionKind) (*karta.Definition, error)
 }
 
-// Find returns the resource that a user's spelling of a kind names, and its
-// definition. If the preferred version has none, another served one is taken.
-func Find(ctx context.Context, client *kube.Client, definitions Definitions, kind string) (*kube.Resource, *karta.Definition, error) {
+// Preferring lays some definitions over others.
+type Preferring struct {
+	Preferred []*karta.Definition
+	Others    Definitions
+}
+
+// Lookup implements [Definitions].
+func (p Preferring) Lookup(kind schema.GroupVersionKind) (*karta.Definition, error) {
+	if i := slices.IndexFunc(p.Preferred, func(given *karta.Definition) bool { return given.Kind == kind }); i >= 0 {
+		return p.Preferred[i], nil
+	}
+	return p.Others.Lookup(kind)
+}
+
+// Find returns the kind that a user's spelling names. If the preferred version
+// has no definition, another served one is taken.
+func Find(ctx context.Context, client *kube.Client, definitions Definitions, kind string) (Kind, error) {
 	named, err := client.Resolve(ctx, kind)
 	if err != nil {
-		return nil, nil, err
+		return Kind{}, err
 	}
 	var missing error
 	for _, resource := range append([]*kube.Resource{named}, client.Catalog()...) {
@@ -118,11 +133,23 @@ func Find(ctx context.Context, client *kube.Client, definitions Definitions, kin
 		}
 		definition, err := definitions.Lookup(schema.GroupVersionKind{Group: resource.Group, Version: resource.Version, Kind: resource.Kind})
 		if !errors.Is(err, karta.ErrNoDefinition) {
-			return resource, definition, err
+			return Kind{Resource: resource, Definition: definition}, err
 		}
 		if missing == nil {
 			missing = err
 		}
 	}
-	return nil, nil, missing
+	return Kind{}, missing
+}
+
+// FindAll is Find for spellings with commas between them. It returns the kinds that it found, beside the errors of the others.
+func FindAll(ctx context.Context, client *kube.Client, definitions Definitions, spellings string) (kinds []Kind, missed error) {
+	for spelling := range strings.SplitSeq(spellings, ",") {
+		if kind, err := Find(ctx, client, definitions, strings.TrimSpace(spelling)); err != nil {
+			missed = errors.Join(missed, err)
+		} else {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds, missed
 }

@@ -1,11 +1,10 @@
 // Package report builds what "kite karta describe" and "kite karta get" print.
-// It reads no cluster: the caller passes in workloads and their pods.
+// It reads no cluster: the caller passes in workloads and their pods, or an inventory.
 //
 //	tree, err := report.Describe(ctx, workload, pods)
 //	err = tree.Write(os.Stdout, format)
 //
-//	table := report.Table{ShowNamespace: all}
-//	err = table.Add(ctx, workload) // for each workload
+//	table, err := report.NewTable(ctx, inventory)
 //	err = table.Write(os.Stdout, format)
 //
 // A workload that cannot be read in full is still reported, with its errors and
@@ -13,7 +12,6 @@
 package report
 
 import (
-	"context"
 	"encoding/json"
 	"io"
 	"strconv"
@@ -22,7 +20,6 @@ import (
 	"unicode"
 
 	"kite/internal/base/input"
-	"kite/internal/karta"
 )
 
 // Format is a value of the -o flag.
@@ -33,54 +30,9 @@ const (
 	Text Format = "text"
 	JSON Format = "json"
 	YAML Format = "yaml"
+	// CSV is for a Table only.
+	CSV Format = "csv"
 )
-
-// Summary is what both reports say about a whole workload.
-type Summary struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace,omitempty"`
-	Name       string `json:"name"`
-	Definition string `json:"definition"`
-	// Status is empty if it could not be read.
-	Status   karta.Phase   `json:"status,omitempty"`
-	Statuses []karta.Phase `json:"statuses,omitempty"`
-	// Totals is nil if a component could not be read.
-	Totals *Totals  `json:"totals,omitempty"`
-	Errors []string `json:"errors,omitempty"`
-}
-
-// Totals are the pods that the spec asks for and what they request together.
-type Totals struct {
-	Pods     int64             `json:"pods"`
-	Requests map[string]string `json:"requests"`
-	// GPUs adds up the resources that name whole GPUs, of any vendor.
-	GPUs int64 `json:"gpus"`
-}
-
-func summarize(ctx context.Context, workload *karta.Workload) (Summary, error) {
-	definition := workload.Definition()
-	summary := Summary{
-		APIVersion: definition.Kind.GroupVersion().String(), Kind: definition.Kind.Kind,
-		Namespace: workload.Namespace(), Name: workload.Name(), Definition: definition.Name,
-	}
-	if status, err := workload.Status(ctx); err != nil {
-		summary.Errors = append(summary.Errors, err.Error())
-	} else {
-		summary.Status, summary.Statuses = status.Canonical, status.Matched
-	}
-	if totals, err := workload.Totals(ctx); err != nil {
-		summary.Errors = append(summary.Errors, err.Error())
-	} else {
-		summary.Totals = &Totals{Pods: totals.Pods, Requests: totals.TotalRequests.Strings()}
-		for name, amount := range totals.TotalRequests {
-			if strings.HasSuffix("/"+string(name), "/gpu") {
-				summary.Totals.GPUs += amount.Value()
-			}
-		}
-	}
-	return summary, ctx.Err()
-}
 
 // write renders value as JSON or YAML, or else lets text fill aligned columns.
 func write[T any](w io.Writer, format Format, value T, text func(*columns)) error {

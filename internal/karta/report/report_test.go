@@ -5,8 +5,12 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"kite/internal/base/input"
 	"kite/internal/karta"
+	"kite/internal/karta/live"
+	"kite/internal/kube"
 )
 
 const (
@@ -66,9 +70,11 @@ func TestDescribe(t *testing.T) {
 Definition:   leaderworkerset-x-k8s-io-leaderworkerset-v1
 Status:       Running
 Total:        4 pods, cpu=2 memory=4Gi nvidia.com/gpu=8
+Devices:      8 GPUs (nvidia.com/gpu=8)
+Suspend:      by scaling to zero
 
 leaderworkerset
-├─ group: replicas 2
+├─ group: 2 groups of 2 pods
 │  ├─ leader: no template
 │  └─ worker: 4 pods, each cpu=500m memory=1Gi nvidia.com/gpu=2, together cpu=2 memory=4Gi nvidia.com/gpu=8
 │     └─ pod llm-1: Running, ready, replica 1, on n1
@@ -86,7 +92,7 @@ leaderworkerset
 func TestDescribeInstancesAndErrors(t *testing.T) {
 	for object, want := range map[string]string{
 		ray:    "├─ head: no template\n└─ worker\n   └─ small: 1 pod, min 0, max 3, each cpu=200m memory=256Mi\n",
-		broken: "Total:        ?\nError:        component \"job\"",
+		broken: "Total:        ?\nSuspend:      by its switch\nError:        component \"job\"",
 	} {
 		tree, err := Describe(t.Context(), workload(t, object), nil)
 		if err != nil {
@@ -98,25 +104,74 @@ func TestDescribeInstancesAndErrors(t *testing.T) {
 	}
 }
 
+func table(t *testing.T, objects ...string) *Table {
+	t.Helper()
+	inventory := new(live.Inventory)
+	for _, object := range objects {
+		inventory.Workloads = append(inventory.Workloads, &live.Found{Workload: workload(t, object)})
+	}
+	table, err := NewTable(t.Context(), inventory, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return table
+}
+
 func TestTable(t *testing.T) {
-	table := Table{ShowNamespace: true}
-	if text, yaml := render(t, table.Write, Text), render(t, table.Write, YAML); text != "" || yaml != "items: []\n" {
+	if text, yaml := render(t, table(t).Write, Text), render(t, table(t).Write, YAML); text != "" || !strings.HasPrefix(yaml, "items: []\n") {
 		t.Errorf("empty table: %q, %q", text, yaml)
 	}
-	for _, object := range []string{serving, broken} {
-		if err := table.Add(t.Context(), workload(t, object)); err != nil {
-			t.Fatal(err)
+	two := table(t, serving, broken)
+	if got := render(t, two.Write, Text); !strings.HasPrefix(got, "KIND ") {
+		t.Errorf("got\n%s", got)
+	}
+	two.ShowNamespace = true
+	want := `NAMESPACE   KIND              NAME     STATUS      PODS   CPU   MEMORY   GPUS   LIVE-PODS   LIVE-CPU   LIVE-MEMORY   LIVE-GPUS   SINCE   GAPS
+ci          Job               "a\tb"   Undefined   ?      ?     ?        ?      0           0          0             0           -       1
+ml          LeaderWorkerSet   llm      Running     4      2     4Gi      8      0           0          0             0           -       0
+-           TOTAL             -        -           4      2     4Gi      8      0           0          0             0           -       1
+`
+	if got := render(t, two.Write, Text); !strings.HasPrefix(got, want) || !strings.Contains(got, "replicasPath") {
+		t.Errorf("got\n%s", got)
+	}
+	if got := render(t, two.Write, CSV); !strings.Contains(got, ",Undefined,,,,,,0,") || !strings.Contains(got, ",llm,,,Running,4,2,4294967296,8,nvidia.com/gpu=8,") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestSumCountsASharedClaimOnce(t *testing.T) {
+	claim := toJSON(t, `{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: c},
+		spec: {devices: {requests: [{name: g, exactly: {deviceClassName: gpu.nvidia.com, count: 8}}]}}}`)
+	inventory := &live.Inventory{Options: karta.Options{Resolver: karta.Objects{claim}}}
+	for _, name := range []string{"a", "b"} {
+		pod := `{apiVersion: v1, kind: Pod, metadata: {name: ` + name + `}, spec: {containers: [{name: c}], resourceClaims: [{name: g, resourceClaimName: c}]}}`
+		found := &live.Found{Workload: workload(t, pod), Pods: []*kube.Object{kube.Parse(toJSON(t, pod))}}
+		found.SetOptions(inventory.Options)
+		inventory.Workloads = append(inventory.Workloads, found)
+	}
+	table, err := NewTable(t.Context(), inventory, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := [...]int64{table.Items[1].Totals.GPUs, table.Items[1].Live.GPUs, table.Sum.Totals.GPUs, table.Sum.Live.GPUs}; got != [...]int64{8, 8, 8, 8} {
+		t.Errorf("the GPUs of a row and of the sum are %v, want 8 each", got)
+	}
+}
+
+func TestCSVCells(t *testing.T) {
+	for _, text := range []string{"=1+1", "+1", "-1", "@a", "\t=1", "'a", "007", "1e5", "2026-01-02", "true", "sept-2", "1-mar"} {
+		if got := textCell(text); got != "'"+text {
+			t.Errorf("%q becomes %q", text, got)
 		}
 	}
-	want := `NAMESPACE   KIND              NAME     STATUS      PODS   CPU   MEMORY   GPUS
-ci          Job               "a\tb"   Undefined   ?      ?     ?        ?
-ml          LeaderWorkerSet   llm      Running     4      2     4Gi      8
-`
-	if got := render(t, table.Write, Text); !strings.HasPrefix(got, want) || !strings.Contains(got, "replicasPath") {
-		t.Errorf("got\n%s", got)
+	for _, text := range []string{"", "web", "7b-chat", "market-1", "apps/v1"} {
+		if got := textCell(text); got != text {
+			t.Errorf("%q becomes %q", text, got)
+		}
 	}
-	table.ShowNamespace = false
-	if got := render(t, table.Write, Text); !strings.HasPrefix(got, "KIND ") {
-		t.Errorf("got\n%s", got)
+	for amount, want := range map[string]string{"0": "0", "250m": "0.25", "10": "10", "10000m": "10", "1G": "1000000000", "1Ki": "1024"} {
+		if got := decimal(resource.MustParse(amount)); got != want {
+			t.Errorf("%s becomes %s, want %s", amount, got, want)
+		}
 	}
 }

@@ -6,63 +6,200 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
+	"time"
 
 	"kite/internal/karta"
+	"kite/internal/karta/live"
 )
 
-// Table lists workloads of any kinds. Its zero value is empty and ready.
+// Table lists workloads of any kinds, sorted by namespace, kind and name.
 type Table struct {
 	// ShowNamespace adds a first column to the text form.
-	ShowNamespace bool
-	Items         []Summary
+	ShowNamespace bool  `json:"-"`
+	Items         []Row `json:"items"`
+	Sum           Sum   `json:"sum"`
+
+	// noPods is the gap that all rows share if no pod could be listed.
+	noPods string
 }
 
-// Add adds a row. It fails only if ctx has ended.
-func (t *Table) Add(ctx context.Context, workload *karta.Workload) error {
-	summary, err := summarize(ctx, workload)
-	if err == nil {
-		t.Items = append(t.Items, summary)
+// A Row is a workload, or an owner of pods that has no definition.
+type Row struct {
+	Summary
+	// Owner is the outermost object that controls this one, as Kind/name.
+	Owner string `json:"owner,omitempty"`
+	// PartOf names, as Kind/name, another row that includes this one. Such a row is not in the sum.
+	PartOf string `json:"partOf,omitempty"`
+}
+
+// A Sum adds up the rows. Each pod counts once, and so does a claim that several share.
+type Sum struct {
+	Totals *Totals `json:"totals"`
+	// Live is nil if the pods could not be listed.
+	Live *Live `json:"live,omitempty"`
+	// Gaps counts the gaps and errors of all rows, and one more if a kind could not be listed.
+	Gaps int `json:"gaps"`
+}
+
+// NewTable makes a row for each workload, unless its use shows in another's row and
+// withParts is false. It fails only if ctx has ended.
+func NewTable(ctx context.Context, inventory *live.Inventory, withParts bool) (*Table, error) {
+	t := &Table{Items: []Row{}}
+	grouped := map[*live.Found]bool{}
+	for _, owner := range inventory.Undefined {
+		if withParts {
+			break
+		}
+		t.Items = append(t.Items, undefinedRow(ctx, inventory, owner))
+		for _, pod := range owner.Pods {
+			grouped[pod] = true
+		}
 	}
-	return err
-}
-
-// Write prints the rows sorted by namespace, kind and name. JSON and YAML give
-// {"items": [...]}. Text shows "?" for what could not be read, with the errors
-// below the table, and nothing at all for no rows.
-func (t *Table) Write(w io.Writer, format Format) error {
-	items := append([]Summary{}, t.Items...)
-	slices.SortStableFunc(items, func(a, b Summary) int {
+	for _, found := range inventory.Workloads {
+		if grouped[found] || found.PartOf != nil && !withParts && inventory.NoPods == nil {
+			continue
+		}
+		row, err := workloadRow(ctx, inventory, found)
+		if err != nil {
+			return nil, err
+		}
+		t.Items = append(t.Items, row)
+	}
+	slices.SortStableFunc(t.Items, func(a, b Row) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	})
-	return write(w, format, map[string][]Summary{"items": items}, func(c *columns) {
-		row := func(cells ...string) {
+	t.Sum = sumOf(t.Items)
+	if inventory.NoPods != nil {
+		t.Sum.Live, t.noPods = nil, inventory.NoPods.Error()
+	}
+	if inventory.Missed != nil {
+		t.Sum.Gaps++
+	}
+	return t, ctx.Err()
+}
+
+func workloadRow(ctx context.Context, inventory *live.Inventory, found *live.Found) (row Row, err error) {
+	row.Summary, err = summarize(ctx, found.Workload)
+	row.addLive(inventory.Usage(ctx, found))
+	if owner := found.Owner; owner != nil {
+		row.Owner = owner.Kind.Kind + "/" + owner.Name
+	}
+	if outer := found.PartOf; outer != nil {
+		row.PartOf = outer.Definition().Kind.Kind + "/" + outer.Name()
+	}
+	return row, err
+}
+
+func undefinedRow(ctx context.Context, inventory *live.Inventory, owner *live.Undefined) (row Row) {
+	row.Summary = Summary{APIVersion: owner.Kind.GroupVersion().String(), Kind: owner.Kind.Kind, Namespace: owner.Namespace, Name: owner.Name}
+	row.addGaps(fmt.Sprintf("%v for %s, so only its pods are counted", karta.ErrNoDefinition, karta.FormatKind(owner.Kind)))
+	var sum live.Usage
+	for _, pod := range owner.Pods {
+		usage, err := inventory.Usage(ctx, pod)
+		if err != nil {
+			row.addLive(usage, err)
+			return row
+		}
+		sum.Add(usage)
+	}
+	row.addLive(sum, nil)
+	return row
+}
+
+func sumOf(rows []Row) (sum Sum) {
+	var (
+		pods     int64
+		requests karta.Resources
+		devices  karta.Devices
+		usage    live.Usage
+	)
+	for _, row := range rows {
+		sum.Gaps += row.doubts()
+		if row.PartOf != "" {
+			continue
+		}
+		if row.Totals != nil {
+			pods, requests = pods+row.Totals.Pods, live.Sum(requests, row.Totals.requests)
+			devices.Add(row.Totals.devices)
+		}
+		if row.Live != nil {
+			usage.Add(row.Live.usage)
+		}
+	}
+	sum.Totals, sum.Live = newTotals(pods, requests, devices), newLive(usage)
+	return sum
+}
+
+func (r Row) doubts() int { return len(r.Gaps) + len(r.Errors) }
+
+// Write prints the table. Text shows "?" for what could not be read, has the sum as its
+// last row and the gaps and errors below that, and is empty for no rows.
+func (t *Table) Write(w io.Writer, format Format) error {
+	if format == CSV {
+		return t.writeCSV(w)
+	}
+	return write(w, format, t, func(c *columns) {
+		if len(t.Items) == 0 {
+			return
+		}
+		line := func(cells ...[]string) {
+			all := slices.Concat(cells...)
 			if !t.ShowNamespace {
-				cells = cells[1:]
+				all = all[1:]
 			}
-			c.row(cells...)
+			c.row(all...)
 		}
-		if len(items) > 0 {
-			row("NAMESPACE", "KIND", "NAME", "STATUS", "PODS", "CPU", "MEMORY", "GPUS")
+		line([]string{"NAMESPACE", "KIND", "NAME", "STATUS", "PODS", "CPU", "MEMORY", "GPUS"},
+			[]string{"LIVE-PODS", "LIVE-CPU", "LIVE-MEMORY", "LIVE-GPUS", "SINCE", "GAPS"})
+		for _, row := range t.Items {
+			line([]string{row.Namespace, row.Kind, row.Name, cmp.Or(string(row.Status), unknown)},
+				row.Totals.cells(), row.Live.cells(), []string{fmt.Sprint(row.doubts())})
 		}
-		for _, item := range items {
-			pods, cpu, memory, gpus := unknown, unknown, unknown, unknown
-			if totals := item.Totals; totals != nil {
-				pods, gpus = fmt.Sprint(totals.Pods), fmt.Sprint(totals.GPUs)
-				cpu, memory = cmp.Or(totals.Requests["cpu"], "0"), cmp.Or(totals.Requests["memory"], "0")
-			}
-			row(item.Namespace, item.Kind, item.Name, cmp.Or(string(item.Status), unknown), pods, cpu, memory, gpus)
-		}
-		for _, item := range items {
-			for _, problem := range item.Errors {
-				c.row(fmt.Sprintf("error: %s: %s", item.title(), problem))
-			}
-		}
+		line([]string{none, "TOTAL", none, none}, t.Sum.Totals.cells(), t.Sum.Live.cells(), []string{fmt.Sprint(t.Sum.Gaps)})
+		t.writeNotes(c)
 	})
 }
 
-func (s Summary) title() string {
-	if s.Namespace == "" {
-		return s.Kind + " " + s.Name
+// none fills a cell that has no value, so that each line has as many words.
+const none = "-"
+
+func (t *Totals) cells() []string {
+	if t == nil {
+		return []string{unknown, unknown, unknown, unknown}
 	}
-	return s.Kind + " " + s.Namespace + "/" + s.Name
+	return []string{fmt.Sprint(t.Pods), cmp.Or(t.Requests["cpu"], "0"), cmp.Or(t.Requests["memory"], "0"), fmt.Sprint(t.GPUs)}
+}
+
+func (l *Live) cells() []string {
+	if l == nil {
+		return append((*Totals)(nil).cells(), unknown)
+	}
+	return append(l.Totals.cells(), cmp.Or(l.since(), none))
+}
+
+func (l *Live) since() string {
+	if l.Since.IsZero() {
+		return ""
+	}
+	return l.Since.Format(time.RFC3339)
+}
+
+func (t *Table) writeNotes(c *columns) {
+	if t.noPods != "" {
+		c.row("gap: the pods cannot be listed: " + t.noPods)
+	}
+	for _, row := range t.Items {
+		if row.PartOf != "" {
+			c.row(fmt.Sprintf("note: %s is part of %s, and is not in the total", row.title(), row.PartOf))
+		}
+		for _, gap := range row.Gaps {
+			if t.noPods == "" || !strings.HasSuffix(gap, t.noPods) {
+				c.row(fmt.Sprintf("gap: %s: %s", row.title(), gap))
+			}
+		}
+		for _, problem := range row.Errors {
+			c.row(fmt.Sprintf("error: %s: %s", row.title(), problem))
+		}
+	}
 }

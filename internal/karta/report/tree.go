@@ -8,12 +8,17 @@ import (
 	"github.com/tidwall/gjson"
 
 	"kite/internal/karta"
+	"kite/internal/karta/live"
 )
 
 // Tree describes one workload.
 type Tree struct {
 	Summary
-	Root Component `json:"root"`
+	// Suspendable is as a script sees it with scale_to_zero=True, which ScalesToZero says that it needs.
+	Suspendable         bool      `json:"suspendable"`
+	ScalesToZero        bool      `json:"scalesToZero,omitempty"`
+	UnsuspendableReason string    `json:"unsuspendableReason,omitempty"`
+	Root                Component `json:"root"`
 	// OtherPods are the pods that fit no instance, each with the reason.
 	OtherPods []Pod `json:"otherPods,omitempty"`
 }
@@ -34,6 +39,8 @@ type Instance struct {
 	Replicas    *int32 `json:"replicas,omitempty"`
 	MinReplicas *int32 `json:"minReplicas,omitempty"`
 	MaxReplicas *int32 `json:"maxReplicas,omitempty"`
+	// Copies is how many times a group is repeated. Replicas is then the size of each.
+	Copies      *int32 `json:"copies,omitempty"`
 	HasTemplate bool   `json:"hasTemplate"`
 	// Pods is how many the spec asks for.
 	Pods          int64             `json:"pods"`
@@ -79,7 +86,30 @@ func Describe(ctx context.Context, workload *karta.Workload, pods []string) (*Tr
 	for _, pods := range located {
 		slices.SortFunc(pods, func(a, b Pod) int { return cmp.Compare(a.Name, b.Name) })
 	}
-	return &Tree{summary, describeComponent(components[0], located), located[nil]}, ctx.Err()
+	tree := &Tree{Summary: summary, Root: describeComponent(components[0], located), OtherPods: located[nil]}
+	tree.addSuspendable(ctx, *workload)
+	return tree, ctx.Err()
+}
+
+// addSuspendable takes a copy of the workload, whose options it changes.
+func (t *Tree) addSuspendable(ctx context.Context, workload karta.Workload) {
+	workload.SetOptions(karta.Options{ScaleToZero: true})
+	var err error
+	if t.Suspendable, t.UnsuspendableReason, err = workload.Suspendable(ctx); err != nil {
+		t.UnsuspendableReason = err.Error()
+	}
+	t.ScalesToZero = t.Suspendable && workload.Definition().ScalesToZero()
+}
+
+// DescribeLive is Describe for the one workload of an inventory, with its live use.
+func DescribeLive(ctx context.Context, inventory *live.Inventory) (*Tree, error) {
+	found := inventory.Workloads[0]
+	tree, err := Describe(ctx, found.Workload, found.PodTexts())
+	if err != nil {
+		return nil, err
+	}
+	tree.addLive(inventory.Usage(ctx, found))
+	return tree, nil
 }
 
 func readPod(json string) Pod {
@@ -103,7 +133,7 @@ func describeComponent(component *karta.Component, located map[*karta.Instance][
 	for _, instance := range component.Instances {
 		described := Instance{
 			ID: instance.ID, Replicas: instance.Replicas, MinReplicas: instance.MinReplicas, MaxReplicas: instance.MaxReplicas,
-			HasTemplate: instance.HasTemplate(), Pods: instance.Pods(), LivePods: located[instance],
+			Copies: instance.Copies, HasTemplate: instance.HasTemplate(), Pods: instance.Pods(), LivePods: located[instance],
 		}
 		if requests, err := instance.PodRequests(); err != nil {
 			described.Error = err.Error()

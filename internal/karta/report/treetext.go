@@ -18,7 +18,17 @@ func (t *Tree) Write(w io.Writer, format Format) error {
 		if t.Totals == nil {
 			c.row("Total:", unknown)
 		} else {
-			c.row("Total:", podCount(t.Totals.Pods)+", "+amounts(t.Totals.Requests))
+			c.row("Total:", t.Totals.words())
+			if len(t.Totals.Accelerators) > 0 {
+				c.row("Devices:", t.Totals.deviceWords())
+			}
+		}
+		if t.Live != nil {
+			c.row("Live:", t.Live.words())
+		}
+		c.row("Suspend:", t.suspendWords())
+		for _, gap := range t.Gaps {
+			c.row("Gap:", gap)
 		}
 		for _, problem := range t.Errors {
 			c.row("Error:", problem)
@@ -30,6 +40,36 @@ func (t *Tree) Write(w io.Writer, format Format) error {
 		}
 		root.draw(c, "", "")
 	})
+}
+
+func (t *Totals) words() string { return counted(t.Pods, "pod") + ", " + amounts(t.Requests) }
+
+func (t *Totals) deviceWords() string {
+	return counted(t.GPUs, "GPU") + " (" + pairs(t.Accelerators) + ")"
+}
+
+func (l *Live) words() string {
+	if l.Pods == 0 {
+		return "no pods"
+	}
+	words := l.Totals.words()
+	if len(l.Accelerators) > 0 {
+		words += ", " + l.deviceWords()
+	}
+	if l.PendingPods > 0 {
+		words += fmt.Sprintf(", %d pending", l.PendingPods)
+	}
+	return words + ", since " + l.since()
+}
+
+func (t *Tree) suspendWords() string {
+	switch {
+	case t.ScalesToZero:
+		return "by scaling to zero"
+	case t.Suspendable:
+		return "by its switch"
+	}
+	return "not possible: " + t.UnsuspendableReason
 }
 
 // branch is one line of the text form and those below it.
@@ -79,9 +119,13 @@ func (i Instance) branch(podBearing bool) branch {
 	b := branch{name: i.ID}
 	switch {
 	case i.HasTemplate || i.Pods > 0:
-		b.facts = append(b.facts, podCount(i.Pods))
+		b.facts = append(b.facts, counted(i.Pods, "pod"))
 	case podBearing:
 		b.facts = append(b.facts, "no template")
+	case i.Copies != nil && i.Replicas != nil:
+		b.facts = append(b.facts, counted(int64(*i.Copies), "group")+" of "+counted(int64(*i.Replicas), "pod"))
+	case i.Copies != nil:
+		b.facts = append(b.facts, counted(int64(*i.Copies), "group"))
 	case i.Replicas != nil:
 		b.facts = append(b.facts, fmt.Sprint("replicas ", *i.Replicas))
 	}
@@ -120,17 +164,19 @@ func (p Pod) branch() branch {
 	return b
 }
 
-func podCount(n int64) string {
+func counted(n int64, noun string) string {
 	if n == 1 {
-		return "1 pod"
+		return "1 " + noun
 	}
-	return fmt.Sprint(n, " pods")
+	return fmt.Sprint(n, " ", noun, "s")
 }
 
-func amounts(requests map[string]string) string {
-	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(requests)) {
-		pairs = append(pairs, name+"="+requests[name])
+func amounts(requests map[string]string) string { return cmp.Or(pairs(requests), "no requests") }
+
+func pairs[Amount string | int64](amounts map[string]Amount) string {
+	var all []string
+	for _, name := range slices.Sorted(maps.Keys(amounts)) {
+		all = append(all, fmt.Sprintf("%s=%v", name, amounts[name]))
 	}
-	return cmp.Or(strings.Join(pairs, " "), "no requests")
+	return strings.Join(all, " ")
 }

@@ -58,11 +58,16 @@ func Breaks(released, today Facts) []string {
 		switch {
 		case !exists:
 			breaks = append(breaks, fmt.Sprintf("%s is gone (was: %s)", subject, was))
-		case now != was && !demandsLess(subject, was, now):
+		case now != was && !demandsLess(subject, was, now) && !addsChoices(subject, was, now):
 			breaks = append(breaks, fmt.Sprintf("%s: %s (was: %s)", subject, now, was))
 		}
 	}
 	return breaks
+}
+
+// addsChoices reports whether a flag of a type such as text|json has only gained choices.
+func addsChoices(subject, was, now string) bool {
+	return strings.HasPrefix(subject, "command ") && strings.HasSuffix(subject, " type") && strings.Contains(was, "|") && strings.HasPrefix(now, was+"|")
 }
 
 func demandsLess(subject, was, now string) bool {
