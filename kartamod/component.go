@@ -3,6 +3,7 @@ package kartamod
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"go.starlark.net/starlark"
 
@@ -62,7 +63,7 @@ type instance struct{ part }
 
 var instanceClass = &runtime.Class{
 	Name: "Instance",
-	Doc:  "One copy of a component's settings: id, replicas, min_replicas, max_replicas, template.",
+	Doc:  "One copy of a component's settings: id, replicas (which can be assigned), scalable, min_replicas, max_replicas, copies, template.",
 	Methods: []*runtime.Builtin{{
 		Name:   "writable",
 		Doc:    `Reports whether the definition has a place for a field of the template, such as "metadata.labels".`,
@@ -82,7 +83,29 @@ var instanceFields = fields[func(*workload, *karta.Instance) starlark.Value]{
 	"replicas":     func(_ *workload, i *karta.Instance) starlark.Value { return plain(i.Replicas) },
 	"min_replicas": func(_ *workload, i *karta.Instance) starlark.Value { return plain(i.MinReplicas) },
 	"max_replicas": func(_ *workload, i *karta.Instance) starlark.Value { return plain(i.MaxReplicas) },
+	"copies":       func(_ *workload, i *karta.Instance) starlark.Value { return plain(i.Copies) },
+	"scalable":     func(_ *workload, i *karta.Instance) starlark.Value { return starlark.Bool(i.Scalable(noDeadline)) },
 	"template":     (*workload).template,
+}
+
+var replicasType = runtime.IntRange(0, math.MaxInt32)
+
+// SetField implements starlark.HasSetField.
+func (i instance) SetField(name string, value starlark.Value) error {
+	if name != "replicas" {
+		return fmt.Errorf("cannot assign to .%s of an Instance, only to .replicas", name)
+	}
+	if err := replicasType.Check(value); err != nil {
+		return fmt.Errorf("replicas: %w", err)
+	}
+	var replicas int32
+	if err := starlark.AsInt(value, &replicas); err != nil {
+		return fmt.Errorf("replicas: %w", err)
+	}
+	_, err := i.workload.change(noDeadline, func() (starlark.Value, error) {
+		return nil, i.workload.engine.SetReplicas(noDeadline, i.component, i.id, replicas)
+	})
+	return err
 }
 
 func (w *workload) instance(i *karta.Instance) starlark.Value {

@@ -1,22 +1,56 @@
 package kartamod
 
 import (
-	"cmp"
 	"context"
+	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kite/internal/karta"
+	"kite/internal/karta/live"
 	"kite/internal/kube"
 	"kite/runtime"
 )
 
-// declared returns the call's context. In kite's own tests, its requests must be among the
-// builtin's Uses; see [kube.Auditing]. kind is that of the receiver's object, if there is one.
-func declared(c *runtime.Call, client *kube.Client, kind string) context.Context {
+// declared returns ctx for a call's requests. In kite's own tests, they must be among the builtin's Uses;
+// see [kube.Auditing]. The definitions add what a script has to declare itself: the kind of the
+// receiver's object, and the kinds that no built-in definition names.
+func declared(ctx context.Context, c *runtime.Call, client *kube.Client, definitions ...karta.Entry) context.Context {
 	if !kube.Auditing() {
-		return c.Context()
+		return ctx
 	}
 	var rights []kube.Right
 	for _, use := range c.Uses() {
-		rights = append(rights, kube.Right{Kind: cmp.Or(use.Resource, kind), Subresource: use.Subresource, Verbs: use.Verbs})
+		kinds := []string{use.Resource}
+		if use.OfReceiver {
+			kinds = []string{spelt(definitions[0].Kind)}
+		} else if use.Resources != nil {
+			kinds = slices.Concat(use.Resources(""), usersKinds(definitions))
+		}
+		for _, kind := range kinds {
+			rights = append(rights, kube.Right{Kind: kind, Subresource: use.Subresource, Verbs: use.Verbs})
+		}
 	}
-	return client.Declare(c.Context(), c.Builtin.Name, rights)
+	return client.Declare(ctx, c.Builtin.Name, rights)
+}
+
+// usersKinds returns all kinds that the entries name, apart from the built-in ones.
+func usersKinds(entries []karta.Entry) (kinds []string) {
+	for _, entry := range entries {
+		if entry.Origin == karta.BuiltIn {
+			continue
+		}
+		kinds = append(kinds, spelt(entry.Kind))
+		if d := entry.Definition; d != nil {
+			for _, child := range d.ChildKinds {
+				kinds = append(kinds, spelt(child))
+			}
+			kinds = append(kinds, live.Resources(d.References()...)...)
+		}
+	}
+	return kinds
+}
+
+func spelt(kind schema.GroupVersionKind) string {
+	return kind.Group + "/" + kind.Version + "/" + kind.Kind
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"go.starlark.net/starlark"
 
@@ -28,19 +30,23 @@ type module struct {
 
 	mu      sync.Mutex
 	sources map[bool]*source // by whether experimental definitions serve
+
+	// discovered is when the module last read the cluster's kinds.
+	discovered atomic.Pointer[time.Time]
+	// followed holds each *karta.Registry whose kinds are being polled for.
+	followed sync.Map
 }
 
 // Module returns the module for one run.
 func Module(cluster Cluster) *runtime.Module {
 	m := &module{cluster: cluster, sources: map[bool]*source{}}
-	readsDefinitions := []runtime.Use{{Verbs: []string{"list", "watch"}, Resource: karta.DefinitionResource.GroupResource().String()}}
-	unlessGiven := readsDefinitions[0]
+	unlessGiven := readsDefinitions
 	unlessGiven.When = &runtime.Condition{Param: "definition", Holds: func(v starlark.Value) bool { return v == starlark.None }}
-	experimental := []runtime.Param{runtime.Bool.Opt("experimental")}
+
 	return &runtime.Module{
 		Name: "karta",
 		Doc:  "Inspects and changes any workload through its Karta definition.",
-		Builtins: []*runtime.Builtin{{
+		Builtins: append([]*runtime.Builtin{{
 			Name:   "workload",
 			Doc:    "Returns a copy of obj as a Workload, read through the given definition, else the cluster's, else the built-in one.",
 			Effect: runtime.Remote, Returns: runtime.Shape{
@@ -48,7 +54,7 @@ func Module(cluster Cluster) *runtime.Module {
 				Fields: map[string]runtime.Shape{"object": {Form: runtime.SameAs, Param: "obj"}},
 			},
 			Params: []runtime.Param{anObject.Arg("obj"), runtime.TypeOf[definition](definitionClass.Name).Opt("definition")},
-			Uses:   []runtime.Use{unlessGiven}, Keywords: experimental,
+			Uses:   append([]runtime.Use{unlessGiven}, resolves(lookupScope{param: "obj", ownKind: true})...), Keywords: readingKeywords,
 			Run: m.workload,
 		}, {
 			Name:   "definition",
@@ -60,9 +66,9 @@ func Module(cluster Cluster) *runtime.Module {
 			Name:   "definitions",
 			Doc:    "Returns the cluster's definitions and the built-in ones that they do not override, by name.",
 			Effect: runtime.Remote,
-			Uses:   readsDefinitions, Keywords: experimental,
+			Uses:   []runtime.Use{readsDefinitions}, Keywords: []runtime.Param{runtime.Bool.Opt("experimental")},
 			Run: m.definitions,
-		}},
+		}}, m.findingBuiltins()...),
 		Classes: []*runtime.Class{workloadClass, componentClass, instanceClass, definitionClass},
 	}
 }
@@ -108,6 +114,7 @@ func (m *module) workload(c *runtime.Call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	engine.SetOptions(m.options(c, false, karta.Entry{Kind: kind, Definition: rules}))
 	return &workload{cluster: m.cluster, engine: engine}, nil
 }
 

@@ -66,8 +66,8 @@ func TestUnreadableDefinitionsAreAnError(t *testing.T) {
 	kite.WaitOutput(`the missing RBAC rule is {apiGroups: ["run.ai"], resources: ["kartas"]`)
 }
 
+// It is not parallel, since its kind would show in the other tests' karta.list.
 func TestHandlersFollowTheirDefinition(t *testing.T) {
-	t.Parallel()
 	env := testenv.New(t)
 	env.Apply(karta.CRD())
 	crd := env.InstallCRD("Pipeline")

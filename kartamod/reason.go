@@ -28,6 +28,8 @@ func withReason(err error) error {
 		reason = "NoDefinition"
 	case errors.Is(err, karta.ErrNotSuspendable):
 		reason = "NotSuspendable"
+	case errors.Is(err, karta.ErrNotScalable):
+		reason = "NotScalable"
 	case errors.Is(err, karta.ErrNoComponent):
 		reason = "NoComponent"
 	// A webhook's denial may have a status code and no standard reason.

@@ -62,7 +62,7 @@ func (s *source) follow(c *runtime.Call, cluster Cluster) error {
 	if err != nil {
 		return err
 	}
-	declared(c, client, "") // the watch works under no call's context
+	declared(c.Context(), c, client) // the watch works under no call's context
 	manager, log := cluster.Manager(c), c.Host().Log()
 	s.watch, err = live.StartWatch(client, &s.registry, func(changed []schema.GroupVersionKind) {
 		for _, kind := range changed {

@@ -32,6 +32,12 @@ func (opaque) Hash() (uint32, error) {
 // plain converts data that JSON can hold.
 func plain[T any](data T) starlark.Value { return object.FromJSON(rawjson.Encode(data)) }
 
+func acceleratorsOf(devices karta.Devices) starlark.Value {
+	counts := map[string]int64{}
+	maps.Copy(counts, devices.Accelerators)
+	return plain(counts)
+}
+
 func textOrNone(text string) starlark.Value {
 	if text == "" {
 		return starlark.None
@@ -67,7 +73,7 @@ const fromScript karta.Origin = "script"
 
 var definitionClass = &runtime.Class{
 	Name: "Definition",
-	Doc:  "A Karta definition: name, kind, child_kinds, suspendable, origin, and error if it is unusable.",
+	Doc:  "A Karta definition: name, kind, child_kinds, suspendable, scales_to_zero, origin, and error if it is unusable.",
 }
 
 type definition struct{ karta.Entry }
@@ -87,11 +93,12 @@ func (d definition) attributes() starlark.StringDict {
 		rules = new(karta.Definition)
 	}
 	return starlark.StringDict{
-		"name":        starlark.String(d.Name),
-		"kind":        kindOrNone(d.Kind),
-		"child_kinds": listOf(rules.ChildKinds, kindOrNone),
-		"suspendable": starlark.Bool(rules.Suspendable()),
-		"origin":      starlark.String(d.Origin),
-		"error":       errorOrNone(d.Err),
+		"name":           starlark.String(d.Name),
+		"kind":           kindOrNone(d.Kind),
+		"child_kinds":    listOf(rules.ChildKinds, kindOrNone),
+		"suspendable":    starlark.Bool(rules.Suspendable()),
+		"scales_to_zero": starlark.Bool(rules.ScalesToZero()),
+		"origin":         starlark.String(d.Origin),
+		"error":          errorOrNone(d.Err),
 	}
 }

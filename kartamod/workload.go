@@ -18,6 +18,8 @@ import (
 type workload struct {
 	opaque
 	cluster Cluster
+	// measure is nil unless the workload's pods were listed with it.
+	measure func() (live.Usage, error)
 
 	// mu lets parallel handlers read a frozen workload, whose engine still fills caches.
 	mu     sync.Mutex
@@ -60,8 +62,18 @@ var workloadFields = fields[func(*workload) (starlark.Value, error)]{
 
 	"suspended": from((*karta.Workload).Suspended, func(is bool) starlark.Value { return starlark.Bool(is) }),
 	"suspendable": func(w *workload) (starlark.Value, error) {
-		return starlark.Bool(w.engine.Definition().Suspendable()), nil
+		suspendable, _, err := w.engine.Suspendable(noDeadline)
+		return starlark.Bool(suspendable), err
 	},
+	"unsuspendable_reason": func(w *workload) (starlark.Value, error) {
+		_, reason, err := w.engine.Suspendable(noDeadline)
+		return textOrNone(reason), err
+	},
+
+	"gpus":         from((*karta.Workload).Devices, func(d karta.Devices) starlark.Value { return starlark.MakeInt64(d.GPUs) }),
+	"accelerators": from((*karta.Workload).Devices, acceleratorsOf),
+	"gaps":         from((*karta.Workload).Gaps, func(gaps []string) starlark.Value { return runtime.StringList(gaps) }),
+	"live":         (*workload).live,
 
 	"object": func(w *workload) (starlark.Value, error) { return w.edit(place{}, w.engine.Object()), nil },
 	"components": func(w *workload) (starlark.Value, error) {
@@ -85,7 +97,7 @@ func from[T any](read func(*karta.Workload, context.Context) (T, error), convert
 var workloadClass = &runtime.Class{
 	Name: "Workload",
 	Doc: "An object seen through its definition: status, statuses, phase, conditions, components, templates, " +
-		"replicas, pods, requests, total_requests, suspendable, suspended, object.",
+		"replicas, pods, requests, total_requests, gpus, accelerators, gaps, live, suspendable, unsuspendable_reason, suspended, object.",
 	Methods: []*runtime.Builtin{{
 		Name:   "component",
 		Doc:    "Returns the Component of that name.",
@@ -117,6 +129,14 @@ var workloadClass = &runtime.Class{
 		Effect: runtime.Local,
 		Run: method((*workload).change, func(w *workload, c *runtime.Call) (starlark.Value, error) {
 			return nil, w.engine.Resume(c.Context())
+		}),
+	}, {
+		Name:   "scale",
+		Doc:    "Edits the workload's one count: that of its groups, or of its only instance that can be scaled.",
+		Effect: runtime.Local,
+		Params: []runtime.Param{replicasType.Arg("replicas")},
+		Run: method((*workload).change, func(w *workload, c *runtime.Call) (starlark.Value, error) {
+			return nil, w.engine.Scale(c.Context(), int32(c.Int("replicas")))
 		}),
 	}, {
 		Name:   "patch",
@@ -158,8 +178,7 @@ func (w *workload) save(c *runtime.Call) (starlark.Value, error) {
 	if pass := control.PassOf(c.Context()); pass != nil {
 		namespace = cmp.Or(pass.Namespace(), namespace)
 	}
-	kind := w.engine.Definition().Kind
-	ctx := declared(c, client, kind.Group+"/"+kind.Version+"/"+kind.Kind)
+	ctx := declared(c.Context(), c, client, karta.Entry{Kind: w.engine.Definition().Kind})
 	wrote, err := live.Save(ctx, client, w.engine, namespace)
 	return starlark.Bool(wrote), err
 }

@@ -82,6 +82,14 @@ type Use struct {
 	Sends *Body
 	// When, if set, limits the use to some calls.
 	When *Condition
+
+	// Resources, if set, gives several resources as plural.group, and Resource describes them in words.
+	// They are in the namespace of the object in Param, whose resource it is given, or "" if that is not known.
+	Resources func(of string) []string
+	// Incidental says that the objects are read on the way, and are no [Subject].
+	Incidental bool
+	// ForAttributes, if set, limits the use to scripts that read one of these attributes of the result.
+	ForAttributes []string
 }
 
 // A Body is an argument with new content for a part of an object, in which None removes a key.

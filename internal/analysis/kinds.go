@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kite/internal/karta"
+	"kite/internal/karta/live"
 	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
 )
@@ -35,14 +36,7 @@ var builtInKinds = sync.OnceValue(func() (catalog kube.Catalog) {
 })
 
 func kartaKinds() kube.Catalog {
-	catalog := kindsOfCRD(karta.CRD())
-	for _, definition := range karta.Catalog() {
-		kind := definition.Kind
-		catalog = append(catalog, &kube.Resource{
-			Group: kind.Group, Version: kind.Version, Kind: kind.Kind, Plural: definition.Resource, Namespaced: true, HasStatus: true,
-		})
-	}
-	return catalog
+	return slices.Concat(kindsOfCRD(karta.CRD()), live.BuiltInWorkloads(), live.BuiltInLinks(), live.BuiltInReferences())
 }
 
 const crdKind = "CustomResourceDefinition"

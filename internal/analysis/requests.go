@@ -43,7 +43,9 @@ func (s *survey) request(c *flow.Call) (subjects flow.Set) {
 					s.need(need{c.Pos, c.Name, part.verbs, subresourceOf(use, o)}, o, "which kind "+c.Name+" is given")
 					s.writeExtras(c, use, o)
 				}
-				subjects = flow.Union(subjects, o.value(c.Site))
+				if !use.Incidental {
+					subjects = flow.Union(subjects, o.value(c.Site))
+				}
 			}
 		}
 	}
@@ -149,6 +151,9 @@ func (s *survey) subjects(c *flow.Call, use runtime.Use, namespaces flow.Set) (a
 	byName := objects{namespaces: namespaces, names: orElse(c.Arg(cmp.Or(use.NameParam, "name")), flow.Scalar)}
 	if len(byName.names) == 0 || use.Scope != runtime.InNamespace {
 		byName.names = flow.Scalar
+	}
+	if use.Resources != nil {
+		return s.several(c, use, byName)
 	}
 	if use.Param == "" {
 		return s.named(c.Pos, use.Resource, byName)

@@ -115,3 +115,55 @@ w.object.spec.parallelism = 1  ### frozen
 --- saving needs the cluster
 load("./objects.star", "job")
 karta.workload(job()).save()  ### --permissions|--allow
+
+--- devices, with names of the script's own
+load("./objects.star", "gpu_job")
+obj = gpu_job("j", pods=2)
+obj["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"].update({"google.com/tpu": 4, "example.com/card": 3, "example.com/gpu-ram": 9})
+w = karta.workload(obj)
+assert.eq((w.gpus, w.accelerators, w.live), (2, {"google.com/tpu": 8, "nvidia.com/gpu": 2}, None))
+assert.true("example.com/gpu-ram" in w.gaps[0])
+w = karta.workload(obj, devices={"gpus": ["example.com/card"], "ignored": ["*-ram"]})
+assert.eq((w.gpus, w.gaps), (8, []))
+karta.workload(obj, devices={"gpu": []})  ### unknown key "gpu"
+
+--- a claim that cannot be looked up is a gap
+load("./objects.star", "gpu_job")
+w = karta.workload(gpu_job("j", gpus=0, claims=[{"name": "g", "resourceClaimTemplateName": "eight"}]))
+assert.eq((w.gpus, w.accelerators, len(w.gaps)), (0, {}, 1))
+assert.true('ResourceClaimTemplate "eight"' in w.gaps[0])
+
+--- suspendable goes by the object
+load("./objects.star", "pod_spec")
+spec = {"rayClusterSpec": {"headGroupSpec": {"template": {"spec": pod_spec()}}}}
+w = karta.workload({"apiVersion": "ray.io/v1", "kind": "RayJob", "metadata": {"name": "r"}, "spec": spec})
+assert.eq((w.suspendable, w.try_suspend().reason), (False, "NotSuspendable"))
+assert.true("shutdownAfterJobFinishes" in w.unsuspendable_reason)
+w.object.spec.shutdownAfterJobFinishes = True
+assert.eq((w.suspendable, w.unsuspendable_reason), (True, None))
+
+--- scaling to zero is asked for
+load("./objects.star", "deployment")
+assert.eq(karta.workload(deployment()).suspendable, False)
+w = karta.workload(deployment(), scale_to_zero=True)
+w.suspend()
+assert.eq((w.suspended, w.object.spec.replicas, w.gpus, karta.workload(w.object).gpus), (True, 0, 3, 0))
+w = karta.workload(w.object, scale_to_zero=True)
+w.resume()
+assert.eq((w.suspended, w.object.spec.replicas), (False, 3))
+
+--- replicas can be assigned
+load("./objects.star", "deployment", "group")
+w = karta.workload(deployment())
+instance = w.components[0].instances[0]
+instance.replicas += 2
+assert.eq((instance.scalable, w.gpus, w.patch()), (True, 5, [{"op": "replace", "path": "/spec/replicas", "value": 5}]))
+w = karta.workload(group())
+w.scale(4)
+assert.eq((w.pods, w.component("group").instances[0].copies), (12, 4))
+assert.eq(karta.workload({"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "a"}]}}).try_scale(2).reason, "NotScalable")
+instance.replicas = -1  ### replicas: 
+
+--- nothing else of an instance can be assigned
+load("./objects.star", "deployment")
+karta.workload(deployment()).components[0].instances[0].max_replicas = 1  ### only to .replicas

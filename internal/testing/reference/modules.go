@@ -95,7 +95,7 @@ func requests(use runtime.Use) string {
 	target := use.Resource
 	if use.OfReceiver {
 		target = "the resource of its `" + use.Param + "`"
-	} else if use.Param != "" {
+	} else if use.Param != "" && use.Resources == nil {
 		target = "the resource of `" + use.Param + "`"
 	}
 	if use.Subresource != "" {
@@ -106,6 +106,9 @@ func requests(use runtime.Use) string {
 	}
 	if use.When != nil {
 		target += ", depending on `" + use.When.Param + "`"
+	}
+	if len(use.ForAttributes) > 0 {
+		target += ", if the script reads `" + strings.Join(use.ForAttributes, "`, `") + "`"
 	}
 	return strings.Join(use.Verbs, ", ") + " on " + target
 }
