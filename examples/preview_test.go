@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"kite/internal/kube"
@@ -18,6 +19,7 @@ import (
 // scenes give an example something to do beyond its sample; NS is the test's namespace.
 var scenes = map[string]string{
 	"gpu-budget":    "{apiVersion: v1, kind: Namespace, metadata: {name: NS, labels: {example.com/gpu-budget: '8'}}}",
+	"gpu-idle":      "{apiVersion: v1, kind: Namespace, metadata: {name: NS, labels: {example.com/suspend-idle: 'true'}}}",
 	"secret-mirror": "{apiVersion: v1, kind: Namespace, metadata: {name: NS-copies, labels: {mirror-from: NS}}}",
 	"ttl-reaper":    "{apiVersion: v1, kind: ConfigMap, metadata: {name: expired, annotations: {examples.kite.test/ttl: 1ms}}}",
 }
@@ -37,8 +39,12 @@ func TestPreviewsComeTrue(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			env := cluster.For(t).NewNamespace()
 			script := filepath.Join(testenv.Root(), "examples", name, name+".star")
+			var needed []string
+			if name == "gpu-idle" {
+				needed = idleFlags(t, env.Namespace, new(atomic.Bool))
+			}
 			run := func(flags ...string) *testenv.Process {
-				kite := env.RunFile(script, flags...)
+				kite := env.RunFile(script, append(flags, needed...)...)
 				kite.WaitExit(0)
 				return kite
 			}

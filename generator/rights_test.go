@@ -138,8 +138,9 @@ func exampleJobs(t *testing.T) map[string]job {
 			env.WaitGone("job", "report")
 			env.WaitGone("configmap", "scratch")
 		}},
+		"gpu-idle": gpuIdleJob(t),
 		"gpu-budget": {do: func(t *testing.T, env *testenv.Env, _ pod) {
-			env.Apply(sample(t, "gpu-budget", "sample.yaml"))
+			env.Apply(sample(t, "gpu-budget", "sample.yaml") + "\n---\n" + claimingPod)
 			env.Patch("namespace", env.Namespace, `{metadata: {labels: {example.com/gpu-budget: "1"}}}`)
 			env.WaitFor("job", "tune", "spec.suspend", true)
 			waitEvent(t, env, "OverGPUBudget")
@@ -201,7 +202,7 @@ func TestRightsAreEnoughAndNoMore(t *testing.T) {
 		if j.do == nil {
 			t.Fatalf("examples/%s has no job in this test", name)
 		}
-		j.args = []string{"--controller", script}
+		j.args = append(j.args, "--controller", script)
 		jobs[name] = j
 	}
 	jobs["karta"] = kartaJob
@@ -300,6 +301,9 @@ func checkRights(t *testing.T, in *installation, j job) {
 func (in *installation) eachRule(visit func(role, rule testenv.Object) error) error {
 	for _, role := range in.objects {
 		for _, rule := range role.Get("rules").Array() {
+			if awaitsAnOperator(testenv.Object{Result: rule}) {
+				continue
+			}
 			if err := visit(role, testenv.Object{Result: rule}); err != nil {
 				return err
 			}

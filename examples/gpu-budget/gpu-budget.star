@@ -1,69 +1,91 @@
 # Keeps a namespace within the GPU budget in its label:
 #
 #   kubectl label namespace research example.com/gpu-budget=8
-#   kite run gpu-budget.star --var kinds='["jobs", "jobsets", "rayjobs", "deployments"]'
+#   kite run gpu-budget.star
 #
 # Workloads that do not fit are suspended until they do. Those that cannot be
 # suspended count first, and get a warning if they alone exceed the budget.
+# With --var scale_to_zero=true, Deployments and the like wait their turn too.
 # Nothing here depends on a workload's kind.
 
-KINDS = var_list("kinds", ["jobs", "deployments", "statefulsets"])
+SCALE_TO_ZERO = var_bool("scale_to_zero", False)
 BUDGET = "example.com/gpu-budget"
+UNLIMITED = float("inf")
 
-# Set on a workload: "held" while this script has it suspended, or "exceeded".
+# Set on a workload: "granted", "held" while this script has it suspended, or "exceeded".
 VERDICT = "example.com/gpu-verdict"
-
-def gpus(w):
-    return k8s.quantity(w.total_requests.get("nvidia.com/gpu", "0")).value
 
 def verdict(w):
     return w.object.metadata.annotations.get(VERDICT)
 
-def claimants(namespace):
-    """The workloads that want GPUs now, without those that are part of another one."""
-    objects = [obj for kind in KINDS for obj in k8s.list(kind, namespace = namespace, watch = True)]
-    uids = set([obj.metadata.uid for obj in objects])
-    found = []
-    for obj in objects:
-        if any([ref.uid in uids for ref in obj.metadata.ownerReferences or []]):
-            continue
-        w = karta.workload(obj)
-        paused_by_user = w.suspended and verdict(w) != "held"
-        if (gpus(w) or verdict(w)) and w.status not in ["Completed", "Failed"] and not paused_by_user:
-            found.append(w)
-    return found
+def wants_gpus(w):
+    paused_by_user = w.suspended and verdict(w) != "held"
+    return w.gpus > 0 and w.status not in ["Completed", "Failed"] and not paused_by_user
 
-def settle(w, new, reason, message):
+def settle(w, new, reason = None, message = None):
     old = verdict(w)
     if new:
         w.object.metadata.annotations[VERDICT] = new
-    else:
-        w.object.metadata.annotations.pop(VERDICT, None)
-    if w.save() and new != old:
-        k8s.event(w.object, reason, message, type = "Warning" if new else "Normal")
+    elif old:
+        w.object.metadata.annotations.pop(VERDICT)
+    if w.save() and reason and new != old:
+        k8s.event(w.object, reason, message, type = "Warning" if new in ["held", "exceeded"] else "Normal")
+
+def grant(w, budget):
+    if verdict(w) == "held":
+        w.resume()
+    settle(w, None if budget == UNLIMITED else "granted", "GPUsGranted", "May use %d GPUs" % w.gpus)
+
+def hold(w, used, budget):
+    w.suspend()
+    settle(w, "held", "WaitingForGPUs", "Suspended: needs %d GPUs, and %d of %d are taken" % (w.gpus, used, budget))
 
 def reconcile(event, namespace):
     # A namespace that loses its label arrives as DELETED, and has no limit any more.
-    budget = float("inf") if event == "DELETED" else int(namespace.metadata.labels[BUDGET])
-    workloads = claimants(namespace.metadata.name)
+    budget = UNLIMITED if event == "DELETED" else int(namespace.metadata.labels[BUDGET])
+    workloads = karta.list(namespace = namespace.metadata.name, watch = True, scale_to_zero = SCALE_TO_ZERO)
 
-    fixed = [w for w in workloads if not w.suspendable]
-    used = sum([gpus(w) for w in fixed])
+    fixed, granted, waiting = [], [], []
+    # Pods can hold GPUs that no spec accounts for: the Jobs of a suspended CronJob, a rollout's extra pods.
+    surplus = 0
+    for w in sorted(workloads, key = lambda w: w.object.metadata.creationTimestamp):
+        if w.gaps:
+            k8s.event(w.object, "GPUCountUncertain", "Counted as %d GPUs, but %s" % (w.gpus, "; ".join(w.gaps)), type = "Warning")
+        if not wants_gpus(w):
+            surplus += w.live.gpus
+            if verdict(w) == "held" and w.suspended:
+                w.resume()
+            settle(w, None)
+        elif w.suspendable and verdict(w) != "granted":
+            surplus += w.live.gpus if verdict(w) == "held" else 0
+            waiting.append(w)
+        else:
+            surplus += max(0, w.live.gpus - w.gpus)
+            (granted if w.suspendable else fixed).append(w)
+
+    used = sum([w.gpus for w in fixed])
     for w in fixed:
-        if used > budget and gpus(w):
+        if used > budget:
             settle(w, "exceeded", "OverGPUBudget", "Workloads that cannot be suspended request %d GPUs of %d" % (used, budget))
         else:
             settle(w, None, "WithinGPUBudget", "No longer over the GPU budget")
 
-    # Admitted workloads keep their place; after them the oldest goes first.
-    queue = [w for w in workloads if w.suspendable]
-    for w in sorted(queue, key = lambda w: (verdict(w) == "held", w.object.metadata.creationTimestamp)):
-        if used + gpus(w) <= budget or not gpus(w):
-            used += gpus(w)
-            w.resume()
-            settle(w, None, "GPUsGranted", "Resumed with %d GPUs" % gpus(w))
+    for w in granted:
+        if used + w.gpus <= budget:
+            used += w.gpus
+            grant(w, budget)
         else:
-            w.suspend()
-            settle(w, "held", "WaitingForGPUs", "Suspended: needs %d GPUs, and %d of %d are taken" % (gpus(w), used, budget))
+            hold(w, used, budget)
+            surplus += min(w.live.gpus, w.gpus)
+
+    # A surplus keeps others waiting, but takes nothing away that was granted.
+    used += surplus
+    for w in waiting:
+        more = max(0, w.gpus - w.live.gpus) if verdict(w) == "held" else max(w.gpus, w.live.gpus)
+        if used + more <= budget:
+            used += more
+            grant(w, budget)
+        else:
+            hold(w, used, budget)
 
 k8s.control("namespaces", labels = BUDGET, reconcile = reconcile)
