@@ -16,7 +16,7 @@ MODULES := . $(if $(wildcard test/go.mod),test)
 # $(call each,COMMAND) runs COMMAND in every Go module, and fails at the end if any run failed.
 each = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
-.PHONY: build install demo docs test test-helm fuzz bench soak lint dist image clean
+.PHONY: build install demo docs test test-helm test-operators fuzz bench soak lint dist image clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/kite ./cmd/kite
@@ -43,6 +43,10 @@ test-helm: $(HELM)
 
 $(TOOLS)/helm-$(HELM_VERSION)/helm:
 	GOBIN="$(@D)" go install helm.sh/helm/v4/cmd/helm@$(HELM_VERSION)
+
+# KubeRay and the Kubeflow training operator take too long to compile for "make test".
+test-operators: build
+	KITE_TEST_BINARY="$(CURDIR)/bin/kite" go test -C test/operators -count=1 -timeout 30m $(TESTFLAGS) ./...
 
 # Runs each fuzz target for FUZZTIME; go test takes only one at a time.
 fuzz:
