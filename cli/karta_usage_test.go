@@ -77,12 +77,12 @@ func TestKartaGetShowsLiveUse(t *testing.T) {
 	k.WaitFor("pod", "failed", "status.phase", "Failed")
 	k.WaitFor("pod", "running", "status.phase", "Running")
 
-	k.expect(0, "get", `^KIND .* GPUS +LIVE-PODS +LIVE-CPU +LIVE-MEMORY +LIVE-GPUS +SINCE +GAPS
-CronJob +nightly +Suspend\w+ +1 +250m +0 +4 +2 +500m +0 +8 +`+timestamp+` +\d
-Sweep +007 +\? +\? +\? +\? +\? +2 +0 +2Gi +2 +`+timestamp+` +1
+	k.expect(0, "get", `^KIND .* GPUS +LIVE-PODS +LIVE-CPU +LIVE-MEMORY +LIVE-GPUS +SINCE +GAPS +ACCELERATORS +LIVE-ACCELERATORS
+CronJob +nightly +Suspend\w+ +1 +250m +0 +4 +2 +500m +0 +8 +`+timestamp+` +\d +nvidia.com/gpu=4 +nvidia.com/gpu=8
+Sweep +007 +\? +\? +\? +\? +\? +2 +0 +2Gi +2 +`+timestamp+` +1 +\? +nvidia.com/mig-1g.10gb=2
 TOTAL +- +- +1 +250m +0 +4 +4 +500m +2Gi +10 +`, "gap: Sweep .*/007: no Karta definition for "+crd.APIVersion+"/Sweep")
 	page, err := os.ReadFile("../docs/karta.md")
-	header, _, _ := strings.Cut(k.expect(0, "get"), "\n")
+	header, _, _ := strings.Cut(k.expect(0, "get cronjobs"), "\n")
 	if err != nil || !regexp.MustCompile(strings.Join(strings.Fields(header), " +")).Match(page) {
 		t.Errorf("the manual should show the columns %s (%v)", header, err)
 	}
@@ -105,6 +105,10 @@ TOTAL +- +- +1 +250m +0 +4 +4 +500m +2Gi +10 +`, "gap: Sweep .*/007: no Karta de
 	k.Apply(gpuDeployment)
 	k.WaitFor("deployment", "chat", "status.readyReplicas", 3)
 	k.allowed("no-link", "deployments,pods").expect(0, "get deploy", `chat .* 12 +0 +0 +0 +0 +- +1\n`, "gap: Deployment .*through apps/v1/ReplicaSet")
+
+	t.Log("an owner with no definition is named also where a workload stands between it and the pods")
+	k.Patch("deployment", "chat", "{metadata: {"+controlledBy(sweep)+"}}")
+	k.expect(0, "get", `\nDeployment +chat .* 12 +3 +750m +0 +12 `, "note: Deployment .*/chat is controlled by Sweep/007, which has no definition")
 }
 
 func TestKartaSuspendResumeAndScale(t *testing.T) {

@@ -2,8 +2,10 @@ package kartamod_test
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"kite/internal/karta"
@@ -144,4 +146,24 @@ print("list:", karta.try_list().reason)`}})
 	kite.WaitExit(0)
 	kite.WaitOutput(`1 0 ["ResourceClaimTemplate \"eight\" could not be read`)
 	kite.WaitOutput("list: Forbidden")
+}
+
+func TestWatchedListOutlivesARefusedLookup(t *testing.T) {
+	t.Parallel()
+	env := testenv.New(t)
+	env.Apply(ledger + "\n---\n" + claimTemplate + "\n---\n" + claimingJob)
+	var allowed atomic.Bool
+	command := env.Script(printsList)
+	command.Proxy = env.NewProxy()
+	command.Proxy.SetHook(func(x *testenv.Exchange) {
+		if !allowed.Load() && x.Group == "resource.k8s.io" {
+			x.Fail(http.StatusForbidden)
+		} else {
+			x.Forward()
+		}
+	})
+	kite := env.Start(command)
+	kite.WaitOutput(`list: ["Job 0/0"]`)
+	allowed.Store(true)
+	kite.WaitOutput(`list: ["Job 0/8"]`)
 }

@@ -48,7 +48,7 @@ type lookupScope struct {
 // The attributes whose readers look something up.
 var (
 	needClaims   = []string{"gpus", "accelerators", "gaps", "live"}
-	needRuntimes = []string{"gpus", "accelerators", "gaps", "pods", "replicas", "requests", "total_requests"}
+	needRuntimes = []string{"gpus", "accelerators", "gaps", "error", "pods", "replicas", "requests", "total_requests"}
 )
 
 // resolves declares the lookups of references. A script runs without these rights too: a refusal becomes a gap.

@@ -74,6 +74,11 @@ var workloadFields = fields[func(*workload) (starlark.Value, error)]{
 	"accelerators": from((*karta.Workload).Devices, acceleratorsOf),
 	"gaps":         from((*karta.Workload).Gaps, func(gaps []string) starlark.Value { return runtime.StringList(gaps) }),
 	"live":         (*workload).live,
+	"error": func(w *workload) (starlark.Value, error) {
+		_, ofTotals := w.engine.Totals(noDeadline)
+		_, ofStatus := w.engine.Status(noDeadline)
+		return errorOrNone(cmp.Or(ofTotals, ofStatus)), nil
+	},
 
 	"object": func(w *workload) (starlark.Value, error) { return w.edit(place{}, w.engine.Object()), nil },
 	"components": func(w *workload) (starlark.Value, error) {
@@ -97,7 +102,7 @@ func from[T any](read func(*karta.Workload, context.Context) (T, error), convert
 var workloadClass = &runtime.Class{
 	Name: "Workload",
 	Doc: "An object seen through its definition: status, statuses, phase, conditions, components, templates, " +
-		"replicas, pods, requests, total_requests, gpus, accelerators, gaps, live, suspendable, unsuspendable_reason, suspended, object.",
+		"replicas, pods, requests, total_requests, gpus, accelerators, gaps, error, live, suspendable, unsuspendable_reason, suspended, object.",
 	Methods: []*runtime.Builtin{{
 		Name:   "component",
 		Doc:    "Returns the Component of that name.",

@@ -23,39 +23,49 @@ def wants_gpus(w):
     return w.gpus > 0 and w.status not in ["Completed", "Failed"] and not paused_by_user
 
 def settle(w, new, reason = None, message = None):
+    """Carries out a verdict, and returns the server's refusal, if any."""
     old = verdict(w)
+    if new == "held":
+        w.suspend()
+    elif old == "held":
+        # An earlier run may have scaled it to zero, whatever this one may do.
+        w = karta.workload(w.object, scale_to_zero = True)
+        w.resume()
     if new:
         w.object.metadata.annotations[VERDICT] = new
     elif old:
         w.object.metadata.annotations.pop(VERDICT)
-    if w.save() and reason and new != old:
+    saved = w.try_save()
+    if not saved:
+        return saved.error
+    if reason and new != old:
         k8s.event(w.object, reason, message, type = "Warning" if new in ["held", "exceeded"] else "Normal")
+    return None
 
 def grant(w, budget):
-    if verdict(w) == "held":
-        w.resume()
-    settle(w, None if budget == UNLIMITED else "granted", "GPUsGranted", "May use %d GPUs" % w.gpus)
+    return settle(w, None if budget == UNLIMITED else "granted", "GPUsGranted", "May use %d GPUs" % w.gpus)
 
 def hold(w, used, budget):
-    w.suspend()
-    settle(w, "held", "WaitingForGPUs", "Suspended: needs %d GPUs, and %d of %d are taken" % (w.gpus, used, budget))
+    return settle(w, "held", "WaitingForGPUs", "Suspended: needs %d GPUs, and %d of %d are taken" % (w.gpus, used, budget))
 
 def reconcile(event, namespace):
     # A namespace that loses its label arrives as DELETED, and has no limit any more.
     budget = UNLIMITED if event == "DELETED" else int(namespace.metadata.labels[BUDGET])
     workloads = karta.list(namespace = namespace.metadata.name, watch = True, scale_to_zero = SCALE_TO_ZERO)
 
-    fixed, granted, waiting = [], [], []
+    fixed, granted, waiting, refusals = [], [], [], []
+
     # Pods can hold GPUs that no spec accounts for: the Jobs of a suspended CronJob, a rollout's extra pods.
     surplus = 0
     for w in sorted(workloads, key = lambda w: w.object.metadata.creationTimestamp):
-        if w.gaps:
-            k8s.event(w.object, "GPUCountUncertain", "Counted as %d GPUs, but %s" % (w.gpus, "; ".join(w.gaps)), type = "Warning")
-        if not wants_gpus(w):
+        doubts = [w.error] if w.error else w.gaps + [gap for gap in w.live.gaps if gap not in w.gaps]
+        if doubts and budget != UNLIMITED:
+            k8s.event(w.object, "GPUCountUncertain", "Some GPUs may not be counted: " + "; ".join(doubts), type = "Warning")
+        if w.error:
             surplus += w.live.gpus
-            if verdict(w) == "held" and w.suspended:
-                w.resume()
-            settle(w, None)
+        elif not wants_gpus(w):
+            surplus += w.live.gpus
+            refusals.append(settle(w, None))
         elif w.suspendable and verdict(w) != "granted":
             surplus += w.live.gpus if verdict(w) == "held" else 0
             waiting.append(w)
@@ -66,16 +76,16 @@ def reconcile(event, namespace):
     used = sum([w.gpus for w in fixed])
     for w in fixed:
         if used > budget:
-            settle(w, "exceeded", "OverGPUBudget", "Workloads that cannot be suspended request %d GPUs of %d" % (used, budget))
+            refusals.append(settle(w, "exceeded", "OverGPUBudget", "Workloads that cannot be suspended request %d GPUs of %d" % (used, budget)))
         else:
-            settle(w, None, "WithinGPUBudget", "No longer over the GPU budget")
+            refusals.append(settle(w, None, "WithinGPUBudget", "No longer over the GPU budget"))
 
     for w in granted:
         if used + w.gpus <= budget:
             used += w.gpus
-            grant(w, budget)
+            refusals.append(grant(w, budget))
         else:
-            hold(w, used, budget)
+            refusals.append(hold(w, used, budget))
             surplus += min(w.live.gpus, w.gpus)
 
     # A surplus keeps others waiting, but takes nothing away that was granted.
@@ -84,8 +94,12 @@ def reconcile(event, namespace):
         more = max(0, w.gpus - w.live.gpus) if verdict(w) == "held" else max(w.gpus, w.live.gpus)
         if used + more <= budget:
             used += more
-            grant(w, budget)
+            refusals.append(grant(w, budget))
         else:
-            hold(w, used, budget)
+            refusals.append(hold(w, used, budget))
+
+    # One workload that cannot be written must not let the others run free, so the pass fails last.
+    if any(refusals):
+        fail("; ".join([refusal for refusal in refusals if refusal]))
 
 k8s.control("namespaces", labels = BUDGET, reconcile = reconcile)

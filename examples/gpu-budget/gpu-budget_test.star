@@ -89,3 +89,20 @@ def test_scales_to_zero_when_asked():
     set_budget("2")
     expect("deployment", "inference", False, "granted")
     assert_equal(k8s.get("deployment", "inference").spec.replicas, 2)
+
+def test_gives_back_what_an_earlier_run_scaled_to_zero():
+    k8s.apply(fs.read_text("sample.yaml"))
+    w = karta.workload(k8s.get("deployment", "inference"), scale_to_zero = True)
+    w.suspend()
+    w.object.metadata.annotations["example.com/gpu-verdict"] = "held"
+    w.save()
+    start("99")
+    expect("deployment", "inference", False, None)
+    assert_equal(k8s.get("deployment", "inference").spec.replicas, 2)
+
+def test_an_unreadable_workload_holds_up_no_other():
+    k8s.apply(fs.read_text("sample.yaml"))
+    damaged = k8s.patch("deployment", "inference", {"metadata": {"annotations": {"kite/resume-replicas": "many"}}, "spec": {"replicas": 0}})
+    start("1", scale_to_zero = True)
+    expect("job", "tune", True, "held")
+    test.eventually(lambda: [event for event in k8s.events(damaged) if "kite/resume-replicas" in event.message])

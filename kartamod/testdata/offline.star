@@ -127,6 +127,13 @@ w = karta.workload(obj, devices={"gpus": ["example.com/card"], "ignored": ["*-ra
 assert.eq((w.gpus, w.gaps), (8, []))
 karta.workload(obj, devices={"gpu": []})  ### unknown key "gpu"
 
+--- error says beforehand that the totals would raise
+load("./objects.star", "gpu_job")
+assert.eq(karta.workload(gpu_job("j")).error, None)
+w = karta.workload(gpu_job("j", gpus="lots"))
+assert.true("lots" in w.error and "lots" in w.gaps[0])
+w.gpus  ### lots
+
 --- a claim that cannot be looked up is a gap
 load("./objects.star", "gpu_job")
 w = karta.workload(gpu_job("j", gpus=0, claims=[{"name": "g", "resourceClaimTemplateName": "eight"}]))

@@ -52,6 +52,8 @@ type Found struct {
 	Pods []*kube.Object
 	// Owner is its outermost controller, or nil.
 	Owner *Owner
+	// OwnerIsUndefined says that it is top-level only because no definition describes Owner.
+	OwnerIsUndefined bool
 	// PartOf is the outermost of the inventory's workloads that controls it, or nil.
 	PartOf *Found
 	// TopLevel says that no workload controls it, whether selected or not.
@@ -231,6 +233,7 @@ func (r *surveyor) nest() {
 				found.PartOf = outer
 			}
 		}
+		found.OwnerIsUndefined = found.TopLevel && found.Owner != nil && !r.isDefined(*found.Owner)
 	}
 }
 
@@ -253,7 +256,7 @@ func (r *surveyor) assign(pod *kube.Object, owners []Owner) {
 		return
 	}
 	self.Pods = append(self.Pods, pod)
-	if !self.TopLevel || self.Owner == nil || r.isDefined(*self.Owner) {
+	if !self.OwnerIsUndefined {
 		return
 	}
 	i := slices.IndexFunc(r.Undefined, func(u *Undefined) bool { return u.UID == self.Owner.UID && u.Namespace == pod.Namespace })

@@ -4,7 +4,7 @@
 //	tree, err := report.Describe(ctx, workload, pods)
 //	err = tree.Write(os.Stdout, format)
 //
-//	table, err := report.NewTable(ctx, inventory)
+//	table, err := report.NewTable(ctx, inventory, false)
 //	err = table.Write(os.Stdout, format)
 //
 // A workload that cannot be read in full is still reported, with its errors and

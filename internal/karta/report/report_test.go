@@ -139,6 +139,15 @@ ml          LeaderWorkerSet   llm      Running     4      2     4Gi      8      
 	}
 }
 
+func TestTableNamesAcceleratorsThatAreNoGPUs(t *testing.T) {
+	tpus := strings.Replace(serving, "nvidia.com/gpu", "google.com/tpu", 1)
+	lines := strings.Split(render(t, table(t, tpus).Write, Text), "\n")
+	want := "LeaderWorkerSet llm Running 4 2 4Gi 0 0 0 0 0 - 0 google.com/tpu=8 -"
+	if got := strings.Join(strings.Fields(lines[1]), " "); got != want || !strings.HasSuffix(lines[0], " LIVE-ACCELERATORS") {
+		t.Errorf("got\n%s", strings.Join(lines, "\n"))
+	}
+}
+
 func TestSumCountsASharedClaimOnce(t *testing.T) {
 	claim := toJSON(t, `{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: c},
 		spec: {devices: {requests: [{name: g, exactly: {deviceClassName: gpu.nvidia.com, count: 8}}]}}}`)

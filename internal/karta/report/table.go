@@ -29,6 +29,8 @@ type Row struct {
 	Summary
 	// Owner is the outermost object that controls this one, as Kind/name.
 	Owner string `json:"owner,omitempty"`
+	// OwnerIsUndefined says that no definition describes the owner, so that this row stands for a part of it.
+	OwnerIsUndefined bool `json:"ownerIsUndefined,omitempty"`
 	// PartOf names, as Kind/name, another row that includes this one. Such a row is not in the sum.
 	PartOf string `json:"partOf,omitempty"`
 }
@@ -83,7 +85,7 @@ func workloadRow(ctx context.Context, inventory *live.Inventory, found *live.Fou
 	row.Summary, err = summarize(ctx, found.Workload)
 	row.addLive(inventory.Usage(ctx, found))
 	if owner := found.Owner; owner != nil {
-		row.Owner = owner.Kind.Kind + "/" + owner.Name
+		row.Owner, row.OwnerIsUndefined = owner.Kind.Kind+"/"+owner.Name, found.OwnerIsUndefined
 	}
 	if outer := found.PartOf; outer != nil {
 		row.PartOf = outer.Definition().Kind.Kind + "/" + outer.Name()
@@ -143,22 +145,46 @@ func (t *Table) Write(w io.Writer, format Format) error {
 		if len(t.Items) == 0 {
 			return
 		}
-		line := func(cells ...[]string) {
-			all := slices.Concat(cells...)
-			if !t.ShowNamespace {
-				all = all[1:]
-			}
-			c.row(all...)
-		}
-		line([]string{"NAMESPACE", "KIND", "NAME", "STATUS", "PODS", "CPU", "MEMORY", "GPUS"},
-			[]string{"LIVE-PODS", "LIVE-CPU", "LIVE-MEMORY", "LIVE-GPUS", "SINCE", "GAPS"})
+		lines := [][]string{{
+			"NAMESPACE", "KIND", "NAME", "STATUS", "PODS", "CPU", "MEMORY", "GPUS",
+			"LIVE-PODS", "LIVE-CPU", "LIVE-MEMORY", "LIVE-GPUS", "SINCE", "GAPS", "ACCELERATORS", "LIVE-ACCELERATORS",
+		}}
 		for _, row := range t.Items {
-			line([]string{row.Namespace, row.Kind, row.Name, cmp.Or(string(row.Status), unknown)},
-				row.Totals.cells(), row.Live.cells(), []string{fmt.Sprint(row.doubts())})
+			names := []string{row.Namespace, row.Kind, row.Name, cmp.Or(string(row.Status), unknown)}
+			lines = append(lines, append(names, figures(row.Totals, row.Live, row.doubts())...))
 		}
-		line([]string{none, "TOTAL", none, none}, t.Sum.Totals.cells(), t.Sum.Live.cells(), []string{fmt.Sprint(t.Sum.Gaps)})
+		lines = append(lines, append([]string{none, "TOTAL", none, none}, figures(t.Sum.Totals, t.Sum.Live, t.Sum.Gaps)...))
+		byName := t.Sum.hasMixedDevices()
+		for _, cells := range lines {
+			if !t.ShowNamespace {
+				cells = cells[1:]
+			}
+			if !byName {
+				cells = cells[:len(cells)-2]
+			}
+			c.row(cells...)
+		}
 		t.writeNotes(c)
 	})
+}
+
+// hasMixedDevices reports whether a count of GPUs tells too little: there are several sorts, or other accelerators.
+func (s Sum) hasMixedDevices() bool {
+	var all karta.Devices
+	all.Add(s.Totals.devices)
+	if s.Live != nil {
+		all.Add(s.Live.devices)
+	}
+	return len(all.Accelerators) > 1 || len(all.Accelerators) == 1 && all.GPUs == 0
+}
+
+func figures(spec *Totals, now *Live, gaps int) []string {
+	var inUse *Totals
+	since := unknown
+	if now != nil {
+		inUse, since = &now.Totals, cmp.Or(now.since(), none)
+	}
+	return slices.Concat(spec.cells(), inUse.cells(), []string{since, fmt.Sprint(gaps), spec.acceleratorCell(), inUse.acceleratorCell()})
 }
 
 // none fills a cell that has no value, so that each line has as many words.
@@ -171,11 +197,11 @@ func (t *Totals) cells() []string {
 	return []string{fmt.Sprint(t.Pods), cmp.Or(t.Requests["cpu"], "0"), cmp.Or(t.Requests["memory"], "0"), fmt.Sprint(t.GPUs)}
 }
 
-func (l *Live) cells() []string {
-	if l == nil {
-		return append((*Totals)(nil).cells(), unknown)
+func (t *Totals) acceleratorCell() string {
+	if t == nil {
+		return unknown
 	}
-	return append(l.Totals.cells(), cmp.Or(l.since(), none))
+	return cmp.Or(strings.ReplaceAll(pairs(t.Accelerators), " ", ","), none)
 }
 
 func (l *Live) since() string {
@@ -192,6 +218,9 @@ func (t *Table) writeNotes(c *columns) {
 	for _, row := range t.Items {
 		if row.PartOf != "" {
 			c.row(fmt.Sprintf("note: %s is part of %s, and is not in the total", row.title(), row.PartOf))
+		}
+		if row.OwnerIsUndefined {
+			c.row(fmt.Sprintf("note: %s is controlled by %s, which has no definition", row.title(), row.Owner))
 		}
 		for _, gap := range row.Gaps {
 			if t.noPods == "" || !strings.HasSuffix(gap, t.noPods) {
