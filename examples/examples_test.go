@@ -4,6 +4,8 @@ package examples_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"testing"
 
 	"kite/internal/testing/testenv"
@@ -24,7 +26,24 @@ func TestExamples(t *testing.T) {
 			t.Parallel()
 			env := testenv.New(t)
 			folder := filepath.Join(testenv.Root(), "examples", entry.Name())
-			env.Start(testenv.Command{Args: []string{"test", folder, "-n", env.Namespace}}).WaitExit(0)
+			kite := env.Start(testenv.Command{Args: []string{"test", folder, "-n", env.Namespace}})
+			// The tests of a file run in turn, so each gets a wait of its own.
+			for _, name := range testNames(t, folder) {
+				kite.WaitOutput(name)
+			}
+			kite.WaitExit(0)
 		})
 	}
+}
+
+// testNames returns the tests of a folder's scripts, in the order in which they run.
+func testNames(t *testing.T, folder string) (names []string) {
+	files, _ := filepath.Glob(filepath.Join(folder, "*_test.star"))
+	for _, file := range files {
+		for _, match := range regexp.MustCompile(`(?m)^def (test_\w+)`).FindAllStringSubmatch(read(t, file), -1) {
+			names = append(names, match[1])
+		}
+	}
+	slices.Sort(names)
+	return names
 }
