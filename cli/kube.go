@@ -49,10 +49,12 @@ type generateFlags struct {
 	permissions permissionFlags
 	client      kube.Options
 	output      outputFlags
+	compare     compareFlags
 }
 
 func addGenerateFlags(cmd *cobra.Command) *generateFlags {
 	f := &generateFlags{options: generator.Options{Namespace: "default"}, install: generator.Install{Replicas: 1, Memory: resource.MustParse("256Mi")}}
+	f.compare.addTo(cmd)
 	f.vars.addTo(cmd)
 	f.permissions.addTo(cmd)
 	f.output.addTo(cmd)
@@ -65,7 +67,7 @@ func addGenerateFlags(cmd *cobra.Command) *generateFlags {
 	flags.Func("memory", "memory limit, as a `QUANTITY` (default 256Mi)", f.setMemory)
 	flags.StringArrayVar(&f.options.Resources, "resource", nil, "add the CRDs in a YAML `FILE`, or those that a .star file prints or applies; repeatable")
 	flags.BoolVar(&f.install.NoNamespace, "no-namespace", false, "leave the Namespace out of the manifests")
-	flags.StringVar(&f.client.Kubeconfig, "kubeconfig", "", "kubeconfig `FILE` of a cluster to ask about unknown kinds")
+	flags.StringVar(&f.client.Kubeconfig, "kubeconfig", "", "kubeconfig `FILE` of a cluster to ask about unknown kinds and what is installed")
 	flags.StringVar(&f.client.Context, "context", "", "`NAME` of the kubeconfig context to ask")
 	cmd.MarkFlagsOneRequired("image", "explain")
 	return f
@@ -152,6 +154,9 @@ func (f *generateFlags) generate(cmd *cobra.Command, script run.Source, complete
 	manifests, err := generator.NewManifests(analysis, f.install)
 	if err == nil {
 		err = complete(analysis, manifests)
+	}
+	if err == nil {
+		err = f.checkCRDs(cmd.Context(), options, analysis, manifests)
 	}
 	if err != nil {
 		return err

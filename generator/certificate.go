@@ -3,6 +3,7 @@ package generator
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,19 +25,33 @@ func (m *Manifests) metaNamed(name string) metav1.ObjectMeta {
 	return meta
 }
 
-// addOwnCertificate returns the CA bundle for a new certificate.
-func (m *Manifests) addOwnCertificate() ([]byte, error) {
-	cert, key, err := admission.SelfSigned(longLived, m.serviceHost())
-	if err != nil {
-		return nil, err
+// A trust makes the API server accept the webhooks' certificate. It has one of its fields.
+type trust struct {
+	caBundle []byte
+	// annotations are for each object that holds a CA bundle.
+	annotations map[string]string
+}
+
+func (m *Manifests) addCertificate(a *Analysis, w Webhooks) (trust, error) {
+	if w.CertManager {
+		return trust{annotations: m.addManagedCertificate()}, nil
 	}
+	pair, replaced, err := m.keyPair(a, w)
+	if err != nil {
+		return trust{}, err
+	}
+	m.addOwnCertificate(pair)
+	a.note("the output holds a private key, so keep it out of version control; --cert-manager leaves it out")
+	return trust{caBundle: slices.Concat(pair.Cert, replaced)}, nil
+}
+
+func (m *Manifests) addOwnCertificate(pair KeyPair) {
 	m.Base = append(m.Base, &corev1.Secret{
 		TypeMeta: typeOf("v1", "Secret"), ObjectMeta: m.metaNamed(m.secretName()),
-		Type: corev1.SecretTypeTLS, Data: map[string][]byte{corev1.TLSCertKey: cert, corev1.TLSPrivateKeyKey: key},
+		Type: corev1.SecretTypeTLS, Data: map[string][]byte{corev1.TLSCertKey: pair.Cert, corev1.TLSPrivateKeyKey: pair.Key},
 	})
-	// The API server trusts only the new one at once, and a kubelet takes a minute to update a mount.
-	m.Deployment.Spec.Template.Annotations["kite/certificate"] = fmt.Sprintf("%x", sha256.Sum256(cert))
-	return cert, nil
+	// A new certificate replaces the Pods, since a kubelet takes a minute to update a mount.
+	m.Deployment.Spec.Template.Annotations["kite/certificate"] = fmt.Sprintf("%x", sha256.Sum256(pair.Cert))
 }
 
 // addManagedCertificate returns the annotations that have cert-manager fill in a

@@ -195,7 +195,7 @@ func TestRightsAreEnoughAndNoMore(t *testing.T) {
 	scripts, _ := filepath.Glob(filepath.Join(testenv.Root(), "examples", "*", "*.star"))
 	for _, script := range scripts {
 		name := filepath.Base(filepath.Dir(script))
-		if filepath.Base(script) != name+".star" || name == webhookExample {
+		if filepath.Base(script) != name+".star" || name == webhookExample || name == versionsExample {
 			continue
 		}
 		j := jobs[name]

@@ -20,8 +20,13 @@ import (
 // Webhooks say how the API server reaches a script's webhooks.
 type Webhooks struct {
 	Rules []WebhookRule
-	// CertManager asks cert-manager for the certificate, which is otherwise made at once.
+	// CertManager asks cert-manager for the certificate.
 	CertManager bool
+	// CertDir otherwise names a folder that keeps it from one run to the next.
+	CertDir string
+	// Installed, if set, is asked before a new certificate is made. It returns the pair in a
+	// Secret, or none if that does not exist, and the cluster that it asked.
+	Installed func(namespace, name string) (pair KeyPair, cluster string, err error)
 	// FailOpen admits requests while the webhook cannot be reached.
 	FailOpen bool
 	// Excluded namespaces are never reviewed, and neither is the webhook's own.
@@ -42,39 +47,31 @@ func (m *Manifests) AddWebhooks(a *Analysis, w Webhooks) error {
 		return fmt.Errorf("%q cannot name a Service, which starts with a letter; pass --name", m.Meta.Name)
 	}
 	m.serveWebhooks()
-	// A configuration is cluster-scoped, so its name tells installations apart.
-	meta := metav1.ObjectMeta{Name: m.Meta.Name + "." + m.Meta.Namespace, Labels: m.Meta.Labels}
-	var caBundle []byte
-	if w.CertManager {
-		meta.Annotations = m.addManagedCertificate()
-	} else {
-		var err error
-		if caBundle, err = m.addOwnCertificate(); err != nil {
-			return err
-		}
-		a.note("the output holds a new private key, so keep it out of version control; --cert-manager leaves it out")
+	trusted, err := m.addCertificate(a, w)
+	if err != nil {
+		return err
 	}
-	if m.Meta.Namespace == metav1.NamespaceDefault {
+	if m.Meta.Namespace == metav1.NamespaceDefault && a.admits() {
 		a.note("a webhook never reviews its own namespace, here default; choose another with -n")
 	}
 	if m.Deployment.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
 		a.note("the webhook is down during each update, since a controller without a Lease cannot run twice; pass leader_election = True")
 	}
-	m.register(a, w, meta, caBundle)
-	return nil
+	m.register(a, w, trusted)
+	return m.registerConversions(a, trusted)
 }
 
 func (w Webhooks) check(a *Analysis) error {
 	if len(a.Servers) == 0 {
-		return errors.New("the script starts no webhook; call k8s.webhook at the top level or in main()")
+		return errors.New("the script starts no webhook; call k8s.webhook or k8s.conversion at the top level or in main()")
 	}
-	if a.options.WatchNamespace == a.options.Namespace {
+	if a.options.WatchNamespace == a.options.Namespace && a.admits() {
 		return errors.New("a webhook never reviews its own namespace, so --watch-namespace must differ from -n")
 	}
 	if slices.ContainsFunc(a.Controllers, func(c Controller) bool { return c.HealthPort == webhookPort }) {
 		return fmt.Errorf("the Pod serves webhooks on port %d; choose another health_port", webhookPort)
 	}
-	var paths []string
+	var paths, admitting []string
 	for _, server := range a.Servers {
 		path := server.Call.String("path")
 		invalid := func(step string) bool { return len(validation.IsDNS1123Subdomain(step)) > 0 }
@@ -85,10 +82,16 @@ func (w Webhooks) check(a *Analysis) error {
 			return fmt.Errorf("%s: the API server refuses the path %s; use lower-case letters, digits and inner dashes", server.Place, path)
 		}
 		paths = append(paths, path)
+		if convertedBy(server) == "" {
+			admitting = append(admitting, path)
+		}
+	}
+	if len(w.Rules) > 0 && len(admitting) == 0 {
+		return errors.New("--rule: the script has only a conversion webhook, which needs none")
 	}
 	for _, rule := range w.Rules {
-		if rule.Path != "" && !slices.Contains(paths, rule.Path) {
-			return fmt.Errorf("--rule: the script has no webhook at %s, only at %s", rule.Path, strings.Join(paths, ", "))
+		if rule.Path != "" && !slices.Contains(admitting, rule.Path) {
+			return fmt.Errorf("--rule: the script has no webhook at %s, only at %s", rule.Path, strings.Join(admitting, ", "))
 		}
 	}
 	return nil
@@ -103,7 +106,8 @@ func (m *Manifests) serveWebhooks() {
 	c.Args = append(c.Args, fmt.Sprint("--webhook-address=:", webhookPort), "--webhook-cert-dir="+certDir)
 	c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: "certs", MountPath: certDir, ReadOnly: true})
 	c.Ports = append(c.Ports, corev1.ContainerPort{Name: port.StrVal, ContainerPort: webhookPort})
-	// Unlike /readyz, this also passes on a standby, which serves webhooks too.
+	// Unlike /readyz, this also passes on a standby, which serves webhooks too. It must not wait
+	// for the caches either: filling them can need a conversion, which only a ready Pod is asked for.
 	c.ReadinessProbe = &corev1.Probe{
 		ProbeHandler:  corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: admission.HealthPath, Port: port, Scheme: corev1.URISchemeHTTPS}},
 		PeriodSeconds: 5, TimeoutSeconds: 3,
@@ -118,22 +122,26 @@ func (m *Manifests) serveWebhooks() {
 func (m *Manifests) serviceHost() string { return m.Meta.Name + "." + m.Meta.Namespace + ".svc" }
 
 // register makes a webhook with a mutate handler a mutating one, as only those may send a patch.
-func (m *Manifests) register(a *Analysis, w Webhooks, meta metav1.ObjectMeta, caBundle []byte) {
+// If it also has a validate handler, that is asked again once all mutations are made.
+func (m *Manifests) register(a *Analysis, w Webhooks, trusted trust) {
+	// A configuration is cluster-scoped, so its name tells installations apart.
+	meta := metav1.ObjectMeta{Name: m.Meta.Name + "." + m.Meta.Namespace, Labels: m.Meta.Labels, Annotations: trusted.annotations}
 	version := admissionv1.SchemeGroupVersion.String()
 	mutating := &admissionv1.MutatingWebhookConfiguration{TypeMeta: typeOf(version, "MutatingWebhookConfiguration"), ObjectMeta: meta}
 	validating := &admissionv1.ValidatingWebhookConfiguration{TypeMeta: typeOf(version, "ValidatingWebhookConfiguration"), ObjectMeta: meta}
 	for i, server := range a.Servers {
-		hook := w.hook(a, server)
+		if convertedBy(server) != "" {
+			continue
+		}
+		hook, path := w.hook(a, server), server.Call.String("path")
 		if len(hook.Rules) == 0 {
-			a.note("%s: no --rule covers %s, so the API server will not call it", server.Place, server.Call.String("path"))
+			a.note("%s: no --rule covers %s, so the API server will not call it", server.Place, path)
 			continue
 		}
 		if hook.Name = m.serviceHost(); i > 0 {
 			hook.Name = fmt.Sprintf("%d.%s", i+1, hook.Name)
 		}
-		hook.ClientConfig = admissionv1.WebhookClientConfig{CABundle: caBundle, Service: &admissionv1.ServiceReference{
-			Namespace: m.Meta.Namespace, Name: m.Meta.Name, Path: new(server.Call.String("path")),
-		}}
+		hook.ClientConfig = m.clientConfig(path, trusted)
 		if !server.Call.Has("mutate") {
 			validating.Webhooks = append(validating.Webhooks, hook)
 			continue
@@ -142,6 +150,10 @@ func (m *Manifests) register(a *Analysis, w Webhooks, meta metav1.ObjectMeta, ca
 			Name: hook.Name, ClientConfig: hook.ClientConfig, Rules: hook.Rules, FailurePolicy: hook.FailurePolicy, NamespaceSelector: hook.NamespaceSelector,
 			SideEffects: hook.SideEffects, TimeoutSeconds: hook.TimeoutSeconds, AdmissionReviewVersions: hook.AdmissionReviewVersions,
 		})
+		if server.Call.Has("validate") {
+			hook.ClientConfig = m.clientConfig(admission.RecheckPath(path), trusted)
+			validating.Webhooks = append(validating.Webhooks, hook)
+		}
 	}
 	if len(mutating.Webhooks) > 0 {
 		m.More = append(m.More, mutating)

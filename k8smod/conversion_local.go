@@ -95,6 +95,15 @@ func (l *localConversion) detach() {
 }
 
 func (l *localConversion) apply(ctx context.Context, d crd.Definition) error {
-	_, err := l.client.Write(ctx, kube.Write{Verb: kube.Apply, Resource: crd.Definitions, Key: kube.Key{Name: d.Name()}, Body: string(d)})
-	return err
+	key := kube.Key{Name: d.Name()}
+	if _, err := l.client.Write(ctx, kube.Write{Verb: kube.Apply, Resource: crd.Definitions, Key: key, Body: string(d)}); err != nil {
+		return err
+	}
+	// As after k8s.apply, manifests can take over with no conflict. A URL stays owned, so that the next apply removes it.
+	if d.AwaitsWebhook() {
+		if err := l.client.Disown(ctx, crd.Definitions, key, "spec", "conversion"); err != nil {
+			return err
+		}
+	}
+	return l.client.Disown(ctx, crd.Definitions, key, "spec", "versions")
 }

@@ -36,7 +36,8 @@ func findCRDs(ctx context.Context, program *runtime.Program, options Options) ([
 	}), nil
 }
 
-func readCRDs(ctx context.Context, path string, options Options) (crds []string, _ error) {
+// ReadCRDs returns the CRDs of a YAML file, or those that a script prints or applies.
+func ReadCRDs(ctx context.Context, path string, options Options) (crds []string, _ error) {
 	text, err := input.ReadFile(path)
 	if err != nil {
 		return nil, err

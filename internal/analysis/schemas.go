@@ -16,7 +16,7 @@ func KnownKinds() kube.Catalog { return slices.Concat(builtInKinds(), kartaKinds
 // ResourceCRDs returns the CRDs in the files of options.Resources, as JSON.
 func ResourceCRDs(ctx context.Context, options Options) (all []string, _ error) {
 	for _, path := range options.Resources {
-		found, err := readCRDs(ctx, path, options)
+		found, err := ReadCRDs(ctx, path, options)
 		if err == nil && len(found) == 0 {
 			err = fmt.Errorf("%s gives no CustomResourceDefinition", path)
 		}
