@@ -37,6 +37,10 @@ func (s *survey) builtin(c *flow.Call) flow.Set {
 		defer func(outer scope) { s.scope = outer }(s.scope)
 		s.scope = scope{namespaces: s.options.watched(), inHandler: true}
 	}
+	if s.scope.inConverter && len(c.Builtin.Uses) > 0 {
+		s.note("%s: %s fails in an upgrade or downgrade function, which cannot use the cluster", placeOf(c.Pos), c.Name)
+		return flow.Anything
+	}
 	call := s.newShaper(c, s.request(c))
 	call.FollowFunctions()
 	if result, ok := s.compute(c); ok {

@@ -12,6 +12,7 @@ import (
 	"kite/internal/analysis/flow"
 	"kite/internal/base/input"
 	"kite/internal/kube"
+	"kite/internal/values/k8sobj"
 	"kite/runtime"
 )
 
@@ -79,6 +80,19 @@ func (s *survey) readsInstalledCRD(c *flow.Call, o objects) bool {
 		}
 	}
 	return !more && len(names) > 0 && len(others) == 0
+}
+
+// followConverters follows the upgrade and downgrade functions of the CRDs that a call is given.
+func (s *survey) followConverters(r recorded) {
+	defer func(outer scope) { s.scope = outer }(s.scope)
+	s.scope = scope{inHandler: true, inConverter: true}
+	for _, arg := range r.call.Given {
+		if crd, ok := arg.(*k8sobj.Value); ok {
+			for _, function := range crd.Held() {
+				s.root(r.call, r.pos).Escape(s.flow.Lift(function))
+			}
+		}
+	}
 }
 
 func isCRD(json string) bool { return gjson.Get(json, "kind").Str == crdKind }

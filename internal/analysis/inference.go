@@ -85,7 +85,7 @@ func (o Options) defaultNamespace() string { return cmp.Or(o.WatchNamespace, o.N
 func (in *inference) record(r recorded) error {
 	b := r.call.Builtin
 	isGiven := func(p runtime.Param) bool { return flow.IsFunction(p) && r.call.Has(p.Name) }
-	if b.Effect == runtime.Undeclared || slices.ContainsFunc(slices.Concat(b.Params, b.Keywords), isGiven) {
+	if b.Effect == runtime.Undeclared || b.Effect == runtime.StartsWebhook || slices.ContainsFunc(slices.Concat(b.Params, b.Keywords), isGiven) {
 		in.callbacks = append(in.callbacks, r)
 		return nil
 	}
@@ -129,6 +129,7 @@ func (in *inference) followCallbacks(thread *starlark.Thread, everything bool) e
 		}
 		for _, call := range in.callbacks {
 			s.builtin(s.replay(call))
+			s.followConverters(call)
 		}
 	})
 }
@@ -150,6 +151,8 @@ type scope struct {
 	namespaces flow.Set
 	// inHandler says that a controller or a webhook calls the code.
 	inHandler bool
+	// inConverter says that the code is a CRD's upgrade or downgrade function.
+	inConverter bool
 	// primary is the controller's resource, childNamespaces where it watches children, and children a list of them.
 	primary                   *kube.Resource
 	childNamespaces, children flow.Set
