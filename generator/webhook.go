@@ -82,6 +82,12 @@ func (w Webhooks) check(a *Analysis) error {
 			return fmt.Errorf("%s: the API server refuses the path %s; use lower-case letters, digits and inner dashes", server.Place, path)
 		}
 		paths = append(paths, path)
+		if recheck := admission.RecheckPath(path); validatesAndMutates(server) {
+			if slices.Contains(paths, recheck) {
+				return fmt.Errorf("%s: this webhook validates again at %s, and an earlier one has that path", server.Place, recheck)
+			}
+			paths = append(paths, recheck)
+		}
 		if convertedBy(server) == "" {
 			admitting = append(admitting, path)
 		}
@@ -95,6 +101,10 @@ func (w Webhooks) check(a *Analysis) error {
 		}
 	}
 	return nil
+}
+
+func validatesAndMutates(server Server) bool {
+	return convertedBy(server) == "" && server.Call.Has("validate") && server.Call.Has("mutate")
 }
 
 // serveWebhooks overrides the script's ports and certificate paths, whatever they are.
@@ -150,7 +160,7 @@ func (m *Manifests) register(a *Analysis, w Webhooks, trusted trust) {
 			Name: hook.Name, ClientConfig: hook.ClientConfig, Rules: hook.Rules, FailurePolicy: hook.FailurePolicy, NamespaceSelector: hook.NamespaceSelector,
 			SideEffects: hook.SideEffects, TimeoutSeconds: hook.TimeoutSeconds, AdmissionReviewVersions: hook.AdmissionReviewVersions,
 		})
-		if server.Call.Has("validate") {
+		if validatesAndMutates(server) {
 			hook.ClientConfig = m.clientConfig(admission.RecheckPath(path), trusted)
 			validating.Webhooks = append(validating.Webhooks, hook)
 		}

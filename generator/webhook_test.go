@@ -128,6 +128,8 @@ func TestWebhookExampleGenerates(t *testing.T) {
 
 func TestWebhookMistakes(t *testing.T) {
 	t.Parallel()
+	const both = "k8s.webhook('/a', validate = len, mutate = len, block = False)\n"
+	const other = "k8s.webhook('/a/after-mutation', validate = len, block = False)\n"
 	for _, c := range []struct{ script, flag, want string }{
 		{policyScript, "--rule=group=apps", "resource needs a value"},
 		{policyScript, "--rule=resources=pods", "did you mean resource?"},
@@ -142,6 +144,8 @@ func TestWebhookMistakes(t *testing.T) {
 		{`print(1)`, "--name=a", "starts no webhook"},
 		{`k8s.webhook("/check_pods", validate = len)`, "--name=a", "webhook.star:1: the API server refuses the path"},
 		{`[k8s.webhook("/a", validate = len, port = port, block = False) for port in [1, 2]]`, "--name=a", "share one port"},
+		{both + other, "--name=a", "webhook.star:2: all webhooks share one port in the Pod, and an earlier one has the path /a/after-mutation"},
+		{other + both, "--name=a", "webhook.star:2: this webhook validates again at /a/after-mutation"},
 	} {
 		generated := generateWebhooks(t, c.script, c.flag)
 		if generated.Wait() == 0 || generated.Stdout() != "" || !strings.Contains(generated.Stderr(), c.want) {
