@@ -24,10 +24,11 @@ const (
 
 // An operator is one installation that goes from release to release.
 type operator struct {
-	t       *testing.T
-	env     *testenv.Env
-	port    int
-	running *testenv.Process
+	t         *testing.T
+	env       *testenv.Env
+	port      int
+	installed *installation
+	running   *testenv.Process
 }
 
 func (o *operator) generate(command string, args ...string) *testenv.Process {
@@ -41,11 +42,16 @@ func (o *operator) generate(command string, args ...string) *testenv.Process {
 func (o *operator) release(generated *testenv.Process) {
 	o.t.Helper()
 	generated.WaitExit(0)
-	in := applyLocally(o.t, o.env, generated.Stdout(), o.port)
+	o.installed = applyLocally(o.t, o.env, generated.Stdout(), o.port)
 	if o.running != nil {
 		o.stop()
 	}
-	o.running = in.startOnPort(o.t, o.port)
+	o.start()
+}
+
+func (o *operator) start() {
+	o.t.Helper()
+	o.running = o.installed.startOnPort(o.t, o.port)
 	o.running.WaitOutput("watching " + backups)
 }
 
@@ -147,8 +153,11 @@ func TestAnOperatorMovesToANewVersionAndRetiresTheOld(t *testing.T) {
 	o.release(last())
 
 	// After a restart the server has no cache, and with no webhook it could not read an object that is stored in the old form.
+	// A leader would lose its Lease in a slow restart.
+	o.stop()
 	cluster.StopAPIServer()
 	cluster.StartAPIServer()
+	o.start()
 	current.sees(all...)
 	if got := uids(); got != identities {
 		t.Errorf("the UIDs went from %s to %s", identities, got)
