@@ -52,7 +52,7 @@ A rule has the keys resource, group (default *), version (default *), operations
 				return fmt.Errorf("--exclude-namespaces: %q: %w", name, err)
 			}
 		}
-		if flags.explain {
+		if flags.output.explain {
 			webhooks.CertDir = ""
 		} else {
 			webhooks.Installed = func(namespace, name string) (generator.KeyPair, string, error) {

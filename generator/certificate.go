@@ -2,6 +2,7 @@ package generator
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -34,6 +35,14 @@ type trust struct {
 func (m *Manifests) addCertificate(a *Analysis, w Webhooks) (trust, error) {
 	if w.CertManager {
 		return trust{annotations: m.addManagedCertificate()}, nil
+	}
+	if m.Meta.Namespace == ReleaseNamespace {
+		if w.CertDir != "" {
+			return trust{}, errors.New("--cert-dir: a certificate names its namespace, so for a chart Helm makes and keeps it")
+		}
+		standIn := []byte("the chart has Helm fill this in")
+		m.addOwnCertificate(KeyPair{Cert: standIn, Key: standIn})
+		return trust{caBundle: standIn}, nil
 	}
 	pair, replaced, err := m.keyPair(a, w)
 	if err != nil {

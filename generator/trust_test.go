@@ -114,6 +114,10 @@ func TestCertDirKeepsOneCertificate(t *testing.T) {
 		t.Fatal(err)
 	}
 	run(0, "--cert-dir", dir)
+	run(1, "--cert-dir", dir, "--format=helm", "--out=chart").WaitOutput("for a chart Helm makes and keeps it")
+	if chart := run(0, "--format=helm", "--out=chart"); strings.Contains(chart.Stderr(), "certificate") {
+		t.Error("the generator looked for a chart's certificate")
+	}
 	run(1, "--cert-dir", dir, "--name=other").WaitOutput("valid for webhook.policy.svc, not other.policy.svc")
 	if err := os.Remove(key); err != nil {
 		t.Fatal(err)
