@@ -4,12 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
+
+	"kite/internal/base/calendar"
 )
 
 // A Type says which values a parameter takes.
@@ -218,16 +219,4 @@ func AsDuration(v starlark.Value) (time.Duration, error) {
 }
 
 // ParseDuration is time.ParseDuration with leading days: "7d", "1d12h".
-func ParseDuration(text string) (time.Duration, error) {
-	inHours := text
-	if days, rest, ok := strings.Cut(text, "d"); ok && strings.Trim(days, "+-.0123456789") == "" {
-		if n, err := strconv.ParseFloat(days, 64); err == nil {
-			inHours = strconv.FormatFloat(n*24, 'f', -1, 64) + "h" + rest
-		}
-	}
-	d, err := time.ParseDuration(inHours)
-	if err != nil {
-		return 0, fmt.Errorf(`%q is not a duration; write a number and a unit, as in "500ms", "30s", "1h30m" or "7d"`, text)
-	}
-	return d, nil
-}
+func ParseDuration(text string) (time.Duration, error) { return calendar.ParseDuration(text) }

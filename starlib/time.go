@@ -1,21 +1,20 @@
 package starlib
 
 import (
-	"fmt"
 	"strings"
 	"time"
-	_ "time/tzdata" // container images often have no zone files
 
 	"github.com/itchyny/timefmt-go"
 	"go.starlark.net/starlark"
 
+	"kite/internal/base/calendar"
 	"kite/runtime"
 )
 
 var timeModule = &runtime.Module{
 	Name:    "time",
 	Doc:     "Times and durations. A time argument can be RFC 3339 text, and a duration text such as `\"90s\"` or `\"7d\"`.",
-	Classes: []*runtime.Class{timeClass, durationClass},
+	Classes: []*runtime.Class{timeClass, durationClass, cronClass},
 	Values: starlark.StringDict{
 		"RFC3339": starlark.String(time.RFC3339), "RFC3339Nano": starlark.String(time.RFC3339Nano),
 		"RFC1123": starlark.String(time.RFC1123), "RFC822": starlark.String(time.RFC822),
@@ -23,10 +22,11 @@ var timeModule = &runtime.Module{
 		"DateOnly": starlark.String(time.DateOnly), "TimeOnly": starlark.String(time.TimeOnly),
 	},
 	Builtins: []*runtime.Builtin{
+		dateBuiltin, cronBuiltin,
 		{
 			Name: "now", Doc: "Returns the current time, in `zone` or else the machine's.",
 			Effect: runtime.Varies, Returns: runtime.Plain,
-			Params: []runtime.Param{zoneType.Default("zone", starlark.String("Local"))},
+			Params: []runtime.Param{ZoneType.Default("zone", starlark.String("Local"))},
 			Run:    func(c *runtime.Call) (starlark.Value, error) { return timeValue{time.Now().In(zoneArg(c))}, nil },
 		},
 		{
@@ -39,7 +39,7 @@ var timeModule = &runtime.Module{
 			Name: "parse", Doc: "Reads `value` by a Go, strftime or named layout; a lone argument is RFC 3339. `zone` applies if the text has none.",
 			Effect: runtime.Local, Returns: runtime.Plain,
 			Params:   []runtime.Param{runtime.String.Arg("layout"), runtime.String.Opt("value")},
-			Keywords: []runtime.Param{zoneType.Default("zone", starlark.String("UTC"))},
+			Keywords: []runtime.Param{ZoneType.Default("zone", starlark.String("UTC"))},
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				layout, value := c.String("layout"), c.String("value")
 				if !c.Has("value") {
@@ -89,15 +89,8 @@ var timeModule = &runtime.Module{
 	},
 }
 
-var zoneType = runtime.Text("zone", func(name string) error {
-	if _, err := time.LoadLocation(name); err != nil {
-		return fmt.Errorf(`unknown time zone %q; write a name such as "Europe/Berlin" or "UTC"`, name)
-	}
-	return nil
-})
-
 func zoneArg(c *runtime.Call) *time.Location {
-	zone, _ := time.LoadLocation(c.String("zone"))
+	zone, _ := calendar.Zone(c.String("zone"))
 	return zone
 }
 

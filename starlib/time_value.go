@@ -37,7 +37,7 @@ func timeArg(c *runtime.Call) time.Time {
 var timeClass = &runtime.Class{
 	Name: "time",
 	Doc:  "An instant with the fields `year month day hour minute second weekday` (a name) `zone unix unix_nano`. Times compare and subtract; `+` and `-` take a duration.",
-	Methods: []*runtime.Builtin{
+	Methods: append([]*runtime.Builtin{
 		timeMethod("add", "Returns the time a duration later.", signedDuration.Arg("duration"),
 			func(c *runtime.Call, t time.Time) starlark.Value { return timeValue{t.Add(durationArg(c))} }),
 		timeMethod("sub", "Returns the duration since another time.", timeType.Arg("time"),
@@ -46,9 +46,9 @@ var timeClass = &runtime.Class{
 			func(c *runtime.Call, t time.Time) starlark.Value {
 				return starlark.String(formatTime(t, c.String("format")))
 			}),
-		timeMethod("in_location", "Returns the same instant in a named zone, such as `\"Europe/Berlin\"`.", zoneType.Arg("zone"),
+		timeMethod("in_location", "Returns the same instant in a named zone, such as `\"Europe/Berlin\"`.", ZoneType.Arg("zone"),
 			func(c *runtime.Call, t time.Time) starlark.Value { return timeValue{t.In(zoneArg(c))} }),
-	},
+	}, calendarMethods...),
 }
 
 func timeMethod(name, doc string, param runtime.Param, run func(*runtime.Call, time.Time) starlark.Value) *runtime.Builtin {
