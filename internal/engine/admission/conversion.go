@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kite/internal/base/clip"
+	"kite/internal/engine/listen"
 	"kite/internal/kube"
 )
 
@@ -67,7 +68,7 @@ func (e *endpoint) serveConversion(w http.ResponseWriter, request *http.Request)
 	objects, err := inWorker(e, request, func(ctx context.Context) ([]json.RawMessage, error) { return e.convertAll(ctx, r) })
 	response := &conversionResponse{UID: r.UID, Objects: objects, Result: metav1.Status{Status: metav1.StatusSuccess}}
 	if err != nil {
-		e.logFailure("a conversion failed", err, slog.String("to", r.APIVersion))
+		listen.LogFailure(e.log, "a conversion failed", err, slog.String("to", r.APIVersion))
 		response.Result = metav1.Status{Status: metav1.StatusFailure, Message: clip.Text(err.Error())}
 	}
 	w.Header().Set("Content-Type", "application/json")

@@ -9,11 +9,11 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
 
+	"kite/internal/engine/listen"
 	"kite/internal/engine/telemetry"
 	"kite/internal/kube"
 )
@@ -54,12 +54,11 @@ type endpoint struct {
 	serve, serveRecheck http.Handler
 
 	log     *slog.Logger
-	workers chan struct{}
-	running sync.WaitGroup
+	workers *listen.Workers
 }
 
 func newEndpoint(route Route, log *slog.Logger) *endpoint {
-	e := &endpoint{Route: route, log: log.With("webhook", route.Path), workers: make(chan struct{}, route.Workers)}
+	e := &endpoint{Route: route, log: log.With("webhook", route.Path), workers: listen.NewWorkers(route.Workers)}
 	serve := e.admitting(route.Handler)
 	if route.Converter != nil {
 		serve = e.serveConversion
@@ -107,7 +106,7 @@ func (e *endpoint) admitting(handler Handler) http.HandlerFunc {
 		})
 		if err != nil {
 			object := r.Kind.Kind + " " + kube.Key{Namespace: r.Namespace, Name: r.Name}.String()
-			e.logFailure("the handler failed, so the request is denied", err, slog.String("operation", string(r.Operation)), slog.String("object", object))
+			listen.LogFailure(e.log, "the handler failed, so the request is denied", err, slog.String("operation", string(r.Operation)), slog.String("object", object))
 			response = failure(err)
 		}
 		response.UID = r.UID
@@ -125,49 +124,9 @@ func (e *endpoint) timeFor(request *http.Request) time.Duration {
 	return e.Timeout
 }
 
-// inWorker does the work of a request. It returns on time even if the work is slow to notice its deadline.
-func inWorker[T any](e *endpoint, request *http.Request, work func(context.Context) (T, error)) (none T, _ error) {
-	limit := e.timeFor(request)
-	ctx, cancel := context.WithTimeoutCause(request.Context(), limit, overrun(limit))
-	defer cancel()
-	select {
-	case e.workers <- struct{}{}:
-	case <-ctx.Done():
-		return none, fmt.Errorf("all %d workers stayed busy (workers=): %w", e.Workers, context.Cause(ctx))
-	}
-	type outcome struct {
-		result T
-		err    error
-	}
-	done := make(chan outcome, 1)
-	e.running.Go(func() {
-		defer func() { <-e.workers }()
-		result, err := work(ctx)
-		done <- outcome{result, err}
-	})
-	select {
-	case o := <-done:
-		return o.result, o.err
-	case <-ctx.Done():
-		return none, context.Cause(ctx)
-	}
-}
-
-type overrun time.Duration
-
-func (o overrun) Error() string {
-	return fmt.Sprintf("the handler was cut off at its deadline of %s", time.Duration(o))
-}
-
-func (o overrun) Unwrap() error { return context.DeadlineExceeded }
-
-func (e *endpoint) logFailure(message string, err error, attrs ...slog.Attr) {
-	attrs = append(attrs, slog.Any("error", err))
-	var traced interface{ Backtrace() string }
-	if errors.As(err, &traced) {
-		attrs = append(attrs, slog.String("backtrace", traced.Backtrace()))
-	}
-	e.log.LogAttrs(context.Background(), slog.LevelError, message, attrs...)
+// inWorker does the work of a request, in the time that it has.
+func inWorker[T any](e *endpoint, request *http.Request, work func(context.Context) (T, error)) (T, error) {
+	return listen.InWorker(request.Context(), e.workers, e.timeFor(request), work)
 }
 
 type requestKey struct{}

@@ -1,4 +1,4 @@
-package admission
+package listen
 
 import (
 	"crypto/tls"
@@ -15,6 +15,13 @@ type KeyPair struct {
 	Read func(path string) (string, error)
 }
 
+func (p KeyPair) String() string {
+	if p.Cert == "" {
+		return "none"
+	}
+	return p.Cert + " and " + p.Key
+}
+
 func (p KeyPair) load() (*tls.Certificate, error) {
 	cert, err := p.Read(p.Cert)
 	if err != nil {
@@ -26,7 +33,7 @@ func (p KeyPair) load() (*tls.Certificate, error) {
 	}
 	loaded, err := tls.X509KeyPair([]byte(cert), []byte(key))
 	if err != nil {
-		return nil, fmt.Errorf("%s and %s: %w", p.Cert, p.Key, err)
+		return nil, fmt.Errorf("%s: %w", p, err)
 	}
 	return &loaded, nil
 }
