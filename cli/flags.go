@@ -130,6 +130,7 @@ func (f *clusterFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.HealthAddress, "health-address", "", "serve health checks on `HOST:PORT`, whatever the script's health_port")
 	flags.StringVar(&f.WebhookAddress, "webhook-address", "", "serve webhooks on `HOST:PORT`, whatever the script's port")
 	flags.StringVar(&f.WebhookCertDir, "webhook-cert-dir", "", "serve webhooks with tls.crt and tls.key from `DIR`, whatever the script names")
+	flags.StringVar(&f.ReceiverAddress, "receiver-address", "", "serve receivers on `HOST:PORT`, whatever the script's port")
 	flags.StringArrayVar(&f.InstalledCRDs, "installed-crd", nil, "leave the CRD `NAME` to whoever installed it: the script's apply only reads it; repeatable")
 	flags.BoolVar(&f.local, "local", false, "use the local cluster if it is up, else a throwaway one")
 	for _, other := range []string{"kubeconfig", "context"} {

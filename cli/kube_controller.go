@@ -51,7 +51,7 @@ is asked only about a kind that kite and --resource do not know.`,
 			if len(analysis.Servers) > 0 {
 				return errors.New(analysis.Servers[0].Place + ": a webhook needs a certificate and a Service; use gen-webhook-artifacts, which covers the controllers too")
 			}
-			if len(analysis.Controllers) == 0 {
+			if len(analysis.Controllers)+len(analysis.Receivers) == 0 {
 				return errors.New("the script starts no controller, so its Pod would end at once; call k8s.control at the top level or in main()")
 			}
 			return nil

@@ -34,7 +34,7 @@ The objects' content does not change. The command can be stopped and run again.`
 	}
 	var flags scriptFlags
 	flags.cluster.addTo(cmd)
-	for _, unused := range []string{"namespace", "health-address", "webhook-address", "webhook-cert-dir"} {
+	for _, unused := range []string{"namespace", "health-address", "webhook-address", "webhook-cert-dir", "receiver-address"} {
 		cobra.CheckErr(cmd.Flags().MarkHidden(unused))
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "read all objects and say what would be done, but write nothing")

@@ -27,6 +27,7 @@ type Analysis struct {
 	Name        string
 	Controllers []Controller
 	Servers     []Server
+	Receivers   []Server
 	Rules       []Rule
 	// CRDs holds JSON, in order of name.
 	CRDs   []string
@@ -48,7 +49,7 @@ func Analyze(ctx context.Context, program *runtime.Program, options Options) (*A
 	}
 	bundle, err := newBundle(program, found.Files, options.VarFiles)
 	return &Analysis{
-		Name: found.Name, Controllers: found.Controllers, Servers: found.Servers, Rules: found.Rules,
+		Name: found.Name, Controllers: found.Controllers, Servers: found.Servers, Receivers: found.Receivers, Rules: found.Rules,
 		CRDs: found.CRDs, Bundle: bundle, Notes: found.Notes, program: program, options: options, result: found,
 	}, err
 }

@@ -97,7 +97,7 @@ func strategyFor(controllers []Controller, replicas int32) (appsv1.DeploymentStr
 	if c := controllers[i]; replicas > 1 && c.Elected {
 		err = fmt.Errorf("%s: with --replicas %d every Pod would lead, since all have the same identity; leave identity out", c.Place, replicas)
 	} else if replicas > 1 {
-		err = fmt.Errorf("%s: with --replicas %d every Pod would write; pass leader_election = True to k8s.control, and stop a running version that lacks it before applying this one", c.Place, replicas)
+		err = fmt.Errorf("%s: with --replicas %d every Pod would write; pass leader_election = True there, and stop a running version that lacks it before applying this one", c.Place, replicas)
 	}
 	return appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}, err
 }
@@ -145,7 +145,7 @@ func (a *Analysis) healthPort() (port int) {
 	for _, c := range a.Controllers {
 		port = cmp.Or(port, c.HealthPort)
 	}
-	for _, server := range a.Servers {
+	for _, server := range slices.Concat(a.Servers, a.Receivers) {
 		port = cmp.Or(port, server.Call.Int("health_port"))
 	}
 	return port
@@ -154,7 +154,7 @@ func (a *Analysis) healthPort() (port int) {
 func addProbes(c *corev1.Container, a *Analysis) {
 	elected := slices.IndexFunc(a.Controllers, func(c Controller) bool { return c.Elected })
 	if a.healthPort() == 0 {
-		if elected >= 0 && len(a.Servers) == 0 {
+		if elected >= 0 && len(a.Servers)+len(a.Receivers) == 0 {
 			a.note("%s: without a health_port the Pod has no probes, so a broken version replaces a working one", a.Controllers[elected].Place)
 		}
 		return

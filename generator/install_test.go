@@ -96,7 +96,7 @@ type pod struct {
 
 // start runs kite with the Deployment's arguments and environment, the ConfigMap's
 // files and the ServiceAccount's token. Only the addresses are the test's.
-func (in *installation) start(t *testing.T) pod {
+func (in *installation) start(t *testing.T, flags ...string) pod {
 	t.Helper()
 	env, dir := in.env.For(t), in.mount(t)
 	spec := env.Get("deployment", in.name).Get("spec.template.spec")
@@ -105,7 +105,7 @@ func (in *installation) start(t *testing.T) pod {
 	for _, arg := range spec.Get("containers.0.args").Array() {
 		command.Args = append(command.Args, strings.NewReplacer("$$", "$", generator.MountPath, dir).Replace(arg.Str))
 	}
-	command.Args = append(command.Args, "--health-address", health)
+	command.Args = append(append(command.Args, flags...), "--health-address", health)
 	if secret := spec.Get("volumes.1.secret.secretName"); secret.Exists() {
 		command.Args = append(command.Args, in.routeWebhook(t, secret.Str)...)
 	}

@@ -68,8 +68,10 @@ func NewManifests(a *Analysis, install Install) (*Manifests, error) {
 		m.Base = append(m.Base, disruptionBudget(m.Meta))
 	}
 	var err error
-	m.Deployment, err = deployment(m.Meta, a, install)
-	return m, err
+	if m.Deployment, err = deployment(m.Meta, a, install); err != nil {
+		return m, err
+	}
+	return m, m.serveReceivers()
 }
 
 // installID fits a label, and is unique in the cluster.

@@ -71,6 +71,9 @@ func (w Webhooks) check(a *Analysis) error {
 	if slices.ContainsFunc(a.Controllers, func(c Controller) bool { return c.HealthPort == webhookPort }) {
 		return fmt.Errorf("the Pod serves webhooks on port %d; choose another health_port", webhookPort)
 	}
+	if slices.ContainsFunc(a.Receivers, func(r Server) bool { return r.Call.Int("port") == webhookPort }) {
+		return fmt.Errorf("the Pod serves webhooks on port %d; give the receiver another", webhookPort)
+	}
 	var paths, admitting []string
 	for _, server := range a.Servers {
 		path := server.Call.String("path")
@@ -122,11 +125,15 @@ func (m *Manifests) serveWebhooks() {
 		ProbeHandler:  corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: admission.HealthPath, Port: port, Scheme: corev1.URISchemeHTTPS}},
 		PeriodSeconds: 5, TimeoutSeconds: 3,
 	}
-	// Requests still arrive until every node has dropped the endpoint.
-	c.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 5}}}
+	c.Lifecycle = lingering()
 	m.More = append(m.More, &corev1.Service{TypeMeta: typeOf("v1", "Service"), ObjectMeta: m.Meta, Spec: corev1.ServiceSpec{
 		Selector: m.Meta.Labels, Ports: []corev1.ServicePort{{Name: "https", Port: 443, TargetPort: port}},
 	}})
+}
+
+// lingering delays a stop, since requests still arrive until every node has dropped the endpoint.
+func lingering() *corev1.Lifecycle {
+	return &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 5}}}
 }
 
 func (m *Manifests) serviceHost() string { return m.Meta.Name + "." + m.Meta.Namespace + ".svc" }

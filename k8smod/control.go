@@ -2,7 +2,6 @@ package k8smod
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 
 	"go.starlark.net/starlark"
@@ -42,23 +41,16 @@ func (k *K8s) control(c *runtime.Call) (starlark.Value, error) {
 		return nil, err
 	}
 
-	ctx, stop := context.WithCancel(c.Host().Stopping())
-	place := c.Thread.CallFrame(1).Pos
-	done := c.Host().Go(func(context.Context) error {
-		defer stop()
+	return startService(c, spec.Name, func(ctx context.Context) error {
 		if err := controller.Run(ctx); err != nil {
-			return fmt.Errorf("%s: k8s.control: %w", place, err)
+			return err
 		}
 		if k.options.Once != nil {
 			succeeded, failed := controller.Passes()
 			k.options.Once(controller.Name(), succeeded, failed)
 		}
 		return nil
-	})
-	if !c.Bool("block") {
-		return &serviceHandle{controllerClass, spec.Name, stop, done}, nil
-	}
-	return nil, c.Await(done)
+	}).result(c)
 }
 
 func (k *K8s) serveHealth(c *runtime.Call) error {

@@ -53,7 +53,7 @@ func readPruneLimit(v starlark.Value) (control.PruneLimit, error) {
 	return control.PruneLimit{Count: count}, err
 }
 
-var controlKeywords = []runtime.Param{
+var controlKeywords = append([]runtime.Param{
 	oneOrTwoArguments.Opt("reconcile"), oneArgument.Opt("on_create"), runtime.Func("fn(old, new)", 2).Opt("on_update"), oneArgument.Opt("on_delete"),
 	oneArgument.Opt("finalize"), finalizerType.Opt("finalizer"), runtime.Bool.Opt("finalize_on_release"),
 	runtime.Strings.Opt("release_from"),
@@ -71,7 +71,12 @@ var controlKeywords = []runtime.Param{
 	eachString(control.CheckName).Opt("replaces"),
 
 	runtime.Text("string", control.CheckName).Opt("name"), runtime.Bool.Default("block", starlark.True), runtime.IntRange(0, 65535).Opt("health_port"),
-	runtime.Bool.Opt("leader_election"), leaseNameType.Opt("leader_election_id"), namespaceType.Opt("leader_election_namespace"),
+	runtime.Bool.Opt("leader_election"),
+}, leaseKeywords...)
+
+// leaseKeywords are those that [readLease] reads.
+var leaseKeywords = []runtime.Param{
+	leaseNameType.Opt("leader_election_id"), namespaceType.Opt("leader_election_namespace"),
 	runtime.String.Opt("identity"), runtime.String.Opt("leader_election_identity"),
 }
 
@@ -217,16 +222,21 @@ func readLease(c *runtime.Call, spec control.Spec, defaults ControlDefaults) *co
 	return &lease
 }
 
+func (k *K8s) defaults(c *runtime.Call, client *kube.Client) (ControlDefaults, error) {
+	host, err := os.Hostname()
+	return ControlDefaults{
+		Script: c.Host().Program().Files[0].Name(), Namespace: client.Namespace, AllNamespaces: k.options.AllNamespaces,
+		Identity: fmt.Sprintf("%s_%d", host, os.Getpid()), Lease: k.lease,
+	}, err
+}
+
 // bindSpec returns the spec that the engine runs. It must follow a successful AddWorkers.
 func (k *K8s) bindSpec(c *runtime.Call, client *kube.Client) (control.Spec, error) {
-	host, err := os.Hostname()
+	defaults, err := k.defaults(c, client)
 	if err != nil {
 		return control.Spec{}, err
 	}
-	read, err := ReadControl(c, ControlDefaults{
-		Script: c.Host().Program().Files[0].Name(), Namespace: client.Namespace, AllNamespaces: k.options.AllNamespaces,
-		Identity: fmt.Sprintf("%s_%d", host, os.Getpid()), Lease: k.lease,
-	})
+	read, err := ReadControl(c, defaults)
 	if err != nil {
 		return control.Spec{}, err
 	}

@@ -94,7 +94,7 @@ func (k *K8s) conversion(c *runtime.Call) (starlark.Value, error) {
 	if k.options.Once != nil {
 		// The passes may need conversions, but the run must not wait for the webhook.
 		k.atClose(remove)
-		return endedWebhook(c), nil
+		return endedServer(c), nil
 	}
 	return serveUntilStopped(c, remove)
 }

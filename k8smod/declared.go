@@ -70,6 +70,15 @@ func declareController(client *kube.Client, spec control.Spec) {
 	}
 }
 
+// declareNeeds declares those of a service that has no children.
+func declareNeeds(client *kube.Client, name string, needs []control.Need) {
+	var rights []kube.Right
+	for _, need := range needs {
+		rights = append(rights, need.Right)
+	}
+	client.DeclareController(name, rights, func(string) kube.Right { return kube.Right{} })
+}
+
 // possibleResources allows for a custom kind that is installed later, with either scope.
 func possibleResources(client *kube.Client, kind string) []*kube.Resource {
 	if known, err := client.Known(kind); err == nil && !known.Custom() {

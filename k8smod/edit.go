@@ -73,6 +73,14 @@ func (r *request) target() (target, error) {
 	return r.named(r.String("kind"), string(name))
 }
 
+// onlyTarget is target for a call that has no further positional argument.
+func (r *request) onlyTarget() (target, error) {
+	if _, byName := r.Value("kind").(starlark.String); !byName && r.Has("name") {
+		return target{}, errNameAfterObject
+	}
+	return r.target()
+}
+
 // targetAnd reads the arguments (kind, name, last) or (obj, last).
 func (r *request) targetAnd(last string) (target, starlark.Value, error) {
 	value := r.Value(last)
@@ -161,10 +169,7 @@ func setMetadata(r *request, field string) (starlark.Value, error) {
 }
 
 func remove(r *request) (starlark.Value, error) {
-	if _, byName := r.Value("kind").(starlark.String); !byName && r.Has("name") {
-		return nil, errNameAfterObject
-	}
-	t, err := r.target()
+	t, err := r.onlyTarget()
 	if err != nil {
 		return nil, err
 	}

@@ -3,18 +3,50 @@ package k8smod
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"go.starlark.net/starlark"
 
 	"kite/runtime"
 )
 
-// A serviceHandle is what k8s.control and k8s.webhook return for block=False.
+// A serviceHandle is what a builtin that starts a service returns for block=False.
 type serviceHandle struct {
 	class *runtime.Class
 	name  string
 	stop  context.CancelFunc
 	done  <-chan struct{}
+}
+
+// startService calls run, whose context ends when the script or the handle is stopped. Its error ends the script.
+func startService(c *runtime.Call, name string, run func(context.Context) error) *serviceHandle {
+	ctx, stop := context.WithCancel(c.Host().Stopping())
+	place := c.Thread.CallFrame(1).Pos
+	done := c.Host().Go(func(context.Context) error {
+		defer stop()
+		if err := run(ctx); err != nil {
+			return fmt.Errorf("%s: k8s.%s: %w", place, c.Builtin.Name, err)
+		}
+		return nil
+	})
+	return &serviceHandle{c.Builtin.Returns.Class, name, stop, done}
+}
+
+// result is that of the call that started the service: the handle, or with block=True None at its end.
+func (h *serviceHandle) result(c *runtime.Call) (starlark.Value, error) {
+	if !c.Bool("block") {
+		return h, nil
+	}
+	return nil, c.Await(h.done)
+}
+
+func (h *serviceHandle) ended() bool {
+	select {
+	case <-h.done:
+		return true
+	default:
+		return false
+	}
 }
 
 func handleClass(service string) *runtime.Class {

@@ -10,6 +10,7 @@ import (
 
 	"kite/internal/engine/admission"
 	"kite/internal/engine/control"
+	"kite/internal/engine/receiver"
 	"kite/internal/engine/telemetry"
 	"kite/internal/kube"
 	"kite/internal/values/k8sobj"
@@ -32,6 +33,8 @@ type Options struct {
 	// WebhookAddress replaces the port of each webhook, and the files tls.crt and
 	// tls.key in WebhookCertDir its certificate.
 	WebhookAddress, WebhookCertDir string
+	// ReceiverAddress replaces the port of each receiver.
+	ReceiverAddress string
 	// Once makes each controller pass over the existing objects and end. It is
 	// then called with the number of passes that succeeded and that failed.
 	Once func(controller string, succeeded, failed int64)
@@ -50,12 +53,14 @@ type K8s struct {
 
 	managing sync.Mutex
 	manager  *control.Manager
-	// lease is the one that the first elected controller asked for.
-	lease *control.Lease
+	// lease is the one that the first elected controller or schedule asked for.
+	lease     *control.Lease
+	schedules []*serviceHandle
 	// closers are run by Close.
 	closers []func()
 
-	webhooks admission.Servers
+	webhooks  admission.Servers
+	receivers receiver.Servers
 }
 
 // New returns the state for one run, which must end with [K8s.Close].
@@ -72,11 +77,11 @@ func (k *K8s) Module() *runtime.Module {
 	return &runtime.Module{
 		Name: "k8s", Doc: "Reads, changes and controls a cluster.",
 		Builtins: slices.Concat(
-			[]*runtime.Builtin{k.controlBuiltin(), k.webhookBuiltin(), k.configBuiltin(clientClass), k.readyBuiltin()},
+			[]*runtime.Builtin{k.controlBuiltin(), k.webhookBuiltin(), k.scheduleBuiltin(), k.receiverBuiltin(), k.configBuiltin(clientClass), k.readyBuiltin()},
 			k.childBuiltins(), k.clusterBuiltins(), offlineBuiltins, k.conversionBuiltins(),
 		),
 		Modules: []*runtime.Module{k.conditionModule(), k.finalizerModule(), k8sobj.Module},
-		Classes: []*runtime.Class{controllerClass, webhookClass, requestClass, clientClass},
+		Classes: []*runtime.Class{controllerClass, webhookClass, requestClass, scheduleClass, receiverClass, callClass, clientClass},
 	}
 }
 
@@ -88,7 +93,7 @@ func (k *K8s) clusterBuiltins() []*runtime.Builtin {
 		k.editBuiltins(),
 		k.statusBuiltins(),
 		k.waitBuiltins(),
-		[]*runtime.Builtin{k.diffBuiltin(), k.watchBuiltin(), k.eventsBuiltin()},
+		[]*runtime.Builtin{k.diffBuiltin(), k.watchBuiltin(), k.eventsBuiltin(), k.wakeBuiltin()},
 		k.rolloutBuiltins(),
 		k.containerBuiltins(),
 		k.podBuiltins(),

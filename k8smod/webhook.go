@@ -63,7 +63,7 @@ func checkWebhook(c *runtime.Call) error {
 func (k *K8s) webhook(c *runtime.Call) (starlark.Value, error) {
 	if k.options.Once != nil {
 		c.Host().Log().Info("--once serves no webhook", "path", c.String("path"))
-		return endedWebhook(c), nil
+		return endedServer(c), nil
 	}
 	route, err := k.newRoute(c)
 	if err != nil {
@@ -101,26 +101,20 @@ func (k *K8s) serveOnPort(c *runtime.Call, route admission.Route) (remove func()
 	return remove, err
 }
 
-// endedWebhook is the result of a call that leaves the script nothing to wait for.
-func endedWebhook(c *runtime.Call) starlark.Value {
+// endedServer is the result of a call that leaves the script nothing to wait for.
+func endedServer(c *runtime.Call) starlark.Value {
 	done := make(chan struct{})
 	close(done)
-	return &serviceHandle{webhookClass, c.String("path"), func() {}, done}
+	return &serviceHandle{c.Builtin.Returns.Class, c.String("path"), func() {}, done}
 }
 
-// serveUntilStopped calls remove when the script or the returned webhook is stopped.
+// serveUntilStopped calls remove when the script or the returned handle is stopped.
 func serveUntilStopped(c *runtime.Call, remove func()) (starlark.Value, error) {
-	ctx, stop := context.WithCancel(c.Host().Stopping())
-	done := c.Host().Go(func(context.Context) error {
-		defer stop()
+	return startService(c, c.String("path"), func(ctx context.Context) error {
 		<-ctx.Done()
 		remove()
 		return nil
-	})
-	if !c.Bool("block") {
-		return &serviceHandle{webhookClass, c.String("path"), stop, done}, nil
-	}
-	return nil, c.Await(done)
+	}).result(c)
 }
 
 // keyPair prefers the files that kite's user chose, which need no permission.
@@ -134,5 +128,9 @@ func (k *K8s) keyPair(c *runtime.Call) (admission.KeyPair, error) {
 	if c.String("tls_cert") == "" || c.String("tls_key") == "" {
 		return admission.KeyPair{}, errors.New("needs tls_cert= and tls_key=, or the flag --webhook-cert-dir")
 	}
-	return admission.KeyPair{Cert: c.Host().Path(c.String("tls_cert")), Key: c.Host().Path(c.String("tls_key")), Read: c.ReadText}, nil
+	return scriptsKeyPair(c), nil
+}
+
+func scriptsKeyPair(c *runtime.Call) admission.KeyPair {
+	return admission.KeyPair{Cert: c.Host().Path(c.String("tls_cert")), Key: c.Host().Path(c.String("tls_key")), Read: c.ReadText}
 }

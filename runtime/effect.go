@@ -49,12 +49,18 @@ const (
 	StartsController
 	// StartsWebhook takes the arguments of k8s.webhook.
 	StartsWebhook
-	// StopsService ends the controller or webhook that is its receiver.
+	// StopsService ends the service whose method it is.
 	StopsService
+	// StartsReceiver takes the arguments of k8s.receiver.
+	StartsReceiver
+	// StartsSchedule takes the arguments of k8s.schedule.
+	StartsSchedule
 )
 
-// Starts reports whether a call starts a controller or a webhook.
-func (e Effect) Starts() bool { return e == StartsController || e == StartsWebhook }
+// Starts reports whether a call starts a service: a controller, a webhook, a receiver or a schedule.
+func (e Effect) Starts() bool {
+	return e == StartsController || e == StartsWebhook || e == StartsReceiver || e == StartsSchedule
+}
 
 // A Use is a set of API verbs on one resource. If the builtin has the parameters
 // namespace and name, they say which objects.

@@ -93,13 +93,16 @@ func eachCall(n syntax.Node, visit func(*syntax.CallExpr)) {
 	})
 }
 
-// handlersOf returns the script's functions that a call hands to a controller or a webhook.
+// handlersOf returns the script's functions that a call hands to a service.
 func (b *bindings) handlersOf(call *syntax.CallExpr) (handlers []*resolve.Function) {
 	if fn, ok := b.of(call.Fn).value.(*Function); !ok || !fn.Builtin.Effect.Starts() {
 		return nil
 	}
-	for _, keyword := range newCallSite(call).keywords {
-		if handler := b.of(keyword.Y).function; handler != nil {
+	for _, arg := range call.Args {
+		if keyword, ok := arg.(*syntax.BinaryExpr); ok && keyword.Op == syntax.EQ {
+			arg = keyword.Y
+		}
+		if handler := b.of(arg).function; handler != nil {
 			handlers = append(handlers, handler)
 		}
 	}

@@ -35,6 +35,7 @@ type Result struct {
 	Name        string
 	Controllers []Controller
 	Servers     []Server
+	Receivers   []Server
 	Rules       []Rule
 	// CRDs holds JSON, in order of name.
 	CRDs []string
@@ -46,7 +47,7 @@ type Result struct {
 	Notes []string
 }
 
-// A Controller is one call of k8s.control.
+// A Controller is one call of k8s.control or k8s.schedule.
 type Controller struct {
 	// Place is the call's file and line.
 	Place      string
@@ -56,7 +57,7 @@ type Controller struct {
 	FixedIdentity bool
 }
 
-// A Server is one call of k8s.webhook.
+// A Server is one call of k8s.webhook or k8s.receiver.
 type Server struct {
 	// Name is the builtin's, and Place the call's file and line.
 	Name, Place string
@@ -95,6 +96,7 @@ func analyze(ctx context.Context, program *runtime.Program, options Options, crd
 		result.Controllers = append(result.Controllers, c.Controller)
 	}
 	result.Servers = in.servers
+	result.addTasks(in.tasks)
 	result.InstalledCRDs = slices.Compact(slices.Sorted(slices.Values(in.installed)))
 	if result.Files, err = top.readable(); err != nil {
 		return nil, err

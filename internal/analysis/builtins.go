@@ -32,6 +32,8 @@ func (s *survey) builtin(c *flow.Call) flow.Set {
 		return s.requires(c)
 	case runtime.StartsController:
 		return s.controlOnOtherPaths(c)
+	case runtime.StartsSchedule, runtime.StartsReceiver:
+		return s.task(c)
 	case runtime.StartsWebhook:
 		// In its handlers, a call that names no namespace uses the request's.
 		defer func(outer scope) { s.scope = outer }(s.scope)

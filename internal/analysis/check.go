@@ -72,10 +72,13 @@ func isCertain(call runtime.WrittenCall) bool {
 
 // mayChooseLease reports whether a call may give later ones a default Lease that is not known.
 func mayChooseLease(call runtime.WrittenCall) bool {
-	if call.Function.Builtin.Effect != runtime.StartsController {
-		return false
+	switch call.Function.Builtin.Effect {
+	case runtime.StartsController:
+		return !isCertain(call) || call.Args.Has("namespace") && call.Args.Value("namespace") == nil
+	case runtime.StartsSchedule:
+		return !isCertain(call)
 	}
-	return !isCertain(call) || call.Args.Has("namespace") && call.Args.Value("namespace") == nil
+	return false
 }
 
 // sorted returns the problems in order of place, each once, or nil if there are none.

@@ -39,14 +39,18 @@ func namespaceSet(names []string) (all flow.Set) {
 	return all
 }
 
-// newController takes unsure to mean that a given identity may be another in each Pod.
+// describe takes unsure to mean that a given identity may be another in each Pod.
+func (s *service) describe(unsure bool) Controller {
+	return Controller{
+		Place: placeOf(s.pos), HealthPort: s.healthPort, Elected: s.lease != nil,
+		FixedIdentity: !unsure && s.lease != nil && s.lease.Identity != ownIdentity,
+	}
+}
+
 func (in *inference) newController(r recorded, started *service, unsure bool) *controller {
 	spec := started.control.Spec
 	c := &controller{recorded: r, Control: *started.control, childNamespaces: namespaceSet(spec.Namespaces)}
-	c.Controller = Controller{
-		Place: placeOf(r.pos), HealthPort: started.healthPort, Elected: spec.Lease != nil,
-		FixedIdentity: !unsure && spec.Lease != nil && spec.Lease.Identity != ownIdentity,
-	}
+	c.Controller = started.describe(unsure)
 	// A kind that is unknown is reported when the controller is followed.
 	if primary, err := in.kinds.resolve(spec.Kind); err == nil {
 		c.childNamespaces = namespaceSet(spec.ChildNamespaces(primary))

@@ -30,6 +30,7 @@ type inference struct {
 	services    *roster
 	controllers []*controller
 	servers     []Server
+	tasks      []task
 	// callbacks are the other recorded calls that were given functions for later.
 	callbacks []recorded
 	// templates holds the text of each value that the template module has made.
@@ -105,11 +106,15 @@ func (in *inference) start(r recorded, unsure bool) (*service, error) {
 	if err != nil {
 		return nil, err
 	}
-	if started.control == nil {
+	switch r.call.Builtin.Effect {
+	case runtime.StartsWebhook:
 		in.servers = append(in.servers, Server{r.name, placeOf(r.pos), r.call})
 		return started, in.record(r)
+	case runtime.StartsController:
+		in.controllers = append(in.controllers, in.newController(r, started, unsure))
+	default:
+		in.tasks, in.callbacks = append(in.tasks, in.newTask(r, started, unsure)), append(in.callbacks, r)
 	}
-	in.controllers = append(in.controllers, in.newController(r, started, unsure))
 	if started.blocks {
 		// The code after a blocking call may change what the handlers see.
 		err = in.followCallbacks(r.call.Thread, false)

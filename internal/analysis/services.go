@@ -9,17 +9,21 @@ import (
 	"go.starlark.net/syntax"
 
 	"kite/internal/engine/control"
+	"kite/internal/engine/periodic"
 	"kite/k8smod"
 	"kite/runtime"
 )
 
-// A service is a controller or a webhook that a script starts.
+// A service is a controller, a schedule, a webhook or a receiver that a script starts.
 type service struct {
 	pos syntax.Position
-	// control is nil for a webhook, which has a port and a path instead.
-	control *k8smod.Control
-	port    int
-	path    string
+	// It has one of control, schedule and port. noun says what serves the path there.
+	control    *k8smod.Control
+	schedule   *periodic.Spec
+	port       int
+	noun, path string
+	// lease is nil unless it is elected.
+	lease *control.Lease
 
 	healthPort int
 	// blocks says that the call returns only when the service has ended.
@@ -49,15 +53,27 @@ func newRoster(program *runtime.Program, options Options, kinds *resolver) *rost
 // start adds the service of a call.
 func (r *roster) start(pos syntax.Position, c *runtime.Call) (*service, error) {
 	s := &service{pos: pos, healthPort: c.Int("health_port"), blocks: c.Bool("block"), ended: c.Bool("block")}
-	if c.Builtin.Effect == runtime.StartsWebhook {
-		s.port, s.path = c.Int("port"), c.String("path")
-	} else {
+	switch c.Builtin.Effect {
+	case runtime.StartsWebhook:
+		s.noun, s.port, s.path = "webhook", c.Int("port"), c.String("path")
+	case runtime.StartsReceiver:
+		s.noun, s.port, s.path = "receiver", c.Int("port"), c.String("path")
+	case runtime.StartsSchedule:
+		spec, err := k8smod.ReadSchedule(c, r.defaults, r.runningSchedules())
+		if err != nil {
+			return nil, err
+		}
+		s.schedule, s.lease = &spec, spec.Lease
+	default:
 		read, err := k8smod.ReadControl(c, r.defaults)
 		if err != nil {
 			return nil, err
 		}
-		s.control = &read
-		r.defaults.Lease = cmp.Or(r.defaults.Lease, read.Spec.Lease)
+		s.control, s.lease = &read, read.Spec.Lease
+	}
+	r.defaults.Lease = cmp.Or(r.defaults.Lease, s.lease)
+	if s.noun == "receiver" && s.port == s.healthPort {
+		return nil, fmt.Errorf("port and health_port are both %d", s.port)
 	}
 	for _, earlier := range r.services {
 		if err := r.conflict(earlier, s); err != nil {
@@ -66,6 +82,15 @@ func (r *roster) start(pos syntax.Position, c *runtime.Call) (*service, error) {
 	}
 	r.services = append(r.services, s)
 	return s, nil
+}
+
+func (r *roster) runningSchedules() (names []string) {
+	for _, s := range r.services {
+		if s.schedule != nil && !s.ended {
+			names = append(names, s.schedule.Name)
+		}
+	}
+	return names
 }
 
 // blocker returns the first service that holds up the script until kite stops, or nil.
@@ -83,25 +108,30 @@ func (r *roster) conflict(earlier, s *service) error {
 		return fmt.Errorf("the controllers of one script share one health port, and an earlier one uses :%d", earlier.healthPort)
 	case earlier.ended:
 		return nil
-	case earlier.control != nil && s.control != nil:
-		return r.controllersConflict(earlier.control.Spec, s.control.Spec)
-	case earlier.port == s.port && earlier.path == s.path:
-		return fmt.Errorf("another webhook already serves %s on port %d", s.path, s.port)
+	case earlier.noun == "receiver" && earlier.port == s.healthPort, s.noun == "receiver" && s.port == earlier.healthPort:
+		return fmt.Errorf("a receiver cannot share the health port %d", cmp.Or(earlier.healthPort, s.healthPort))
+	case earlier.port != 0 && earlier.port == s.port && earlier.noun != s.noun:
+		return fmt.Errorf("a receiver and a webhook cannot share the port %d", s.port)
+	case earlier.port != 0 && earlier.port == s.port && earlier.path == s.path:
+		return fmt.Errorf("another %s already serves %s on port %d", s.noun, s.path, s.port)
+	case earlier.control != nil && s.control != nil && r.sameController(earlier.control.Spec, s.control.Spec):
+		return fmt.Errorf("another controller of %s is already named %q; give each its own name=", s.control.Spec.Kind, s.control.Spec.Name)
 	}
-	return nil
+	return leasesConflict(earlier.lease, s.lease)
 }
 
-func (r *roster) controllersConflict(earlier, spec control.Spec) error {
-	if earlier.Name == spec.Name && r.kinds.same(earlier.Kind, spec.Kind) {
-		return fmt.Errorf("another controller of %s is already named %q; give each its own name=", spec.Kind, spec.Name)
-	}
-	if earlier.Lease == nil || spec.Lease == nil {
+func (r *roster) sameController(a, b control.Spec) bool {
+	return a.Name == b.Name && r.kinds.same(a.Kind, b.Kind)
+}
+
+func leasesConflict(earlier, later *control.Lease) error {
+	if earlier == nil || later == nil {
 		return nil
 	}
 	return cmp.Or(
-		leaseConflict("namespace", earlier.Lease.Namespace, spec.Lease.Namespace),
-		leaseConflict("name", earlier.Lease.Name, spec.Lease.Name),
-		leaseConflict("identity", earlier.Lease.Identity, spec.Lease.Identity),
+		leaseConflict("namespace", earlier.Namespace, later.Namespace),
+		leaseConflict("name", earlier.Name, later.Name),
+		leaseConflict("identity", earlier.Identity, later.Identity),
 	)
 }
 

@@ -149,7 +149,7 @@ func (r *topLevel) intercept(c *runtime.Call) (starlark.Value, error) {
 	case runtime.DescribesHost:
 		r.unsure = true
 		return starlark.String(flow.Hole), nil
-	case runtime.StartsController, runtime.StartsWebhook:
+	case runtime.StartsController, runtime.StartsWebhook, runtime.StartsSchedule, runtime.StartsReceiver:
 		return r.start(call)
 	case runtime.StopsService:
 		if handle, ok := c.Receiver.(instance); ok && handle.service != nil {

@@ -30,9 +30,20 @@ func (c *Shaper) FollowFunctions() {
 			for _, shape := range shapes {
 				args = append(args, c.Value(shape, "argument of "+param.Name))
 			}
-			c.Site.Call(c.Arg(param.Name), args...)
+			c.callWith(param, args)
 		case IsFunction(param):
 			c.Escape(c.Arg(param.Name))
+		}
+	}
+}
+
+// callWith calls the functions of a parameter. Where its type allows it, one that needs no argument gets none.
+func (c *Shaper) callWith(param runtime.Param, args []Set) {
+	for _, fn := range c.Arg(param.Name) {
+		if Needs(fn) == 0 && slices.Contains(param.Type.Arity, 0) {
+			c.Site.Call(Set{fn})
+		} else {
+			c.Site.Call(Set{fn}, args...)
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"kite/internal/engine/control/watches"
 	"kite/internal/engine/election"
@@ -40,11 +39,7 @@ type Controller struct {
 	succeeded, failed atomic.Int64
 }
 
-// shutdownGrace fits well within a Pod's default termination period.
-const shutdownGrace = 10 * time.Second
-
 var (
-	errShutdown    = errors.New("cut off by shutdown after " + shutdownGrace.String())
 	errFilling     = errors.New("the caches are filling")
 	errReinstalled = errors.New("a watched kind was installed again")
 )
@@ -53,35 +48,17 @@ var (
 // if leadership is lost, or if the server refuses the selectors.
 func (c *Controller) Run(ctx context.Context) error {
 	defer c.ended.Store(true)
-	leave := sync.OnceFunc(c.authority.Leave)
-	defer leave()
-	term := c.authority.Term()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	defer context.AfterFunc(term, stop)()
-
-	// Passes outlive ctx by a grace period, but never the term.
-	passes, abort := context.WithCancelCause(term)
-	defer abort(nil)
-	startGrace := func() { time.AfterFunc(shutdownGrace, func() { abort(errShutdown) }) }
-	defer context.AfterFunc(ctx, startGrace)()
-	// A handler that cannot be interrupted sends nothing once it is cut off, so the Lease need not wait for it.
-	defer context.AfterFunc(passes, leave)()
-
-	for {
-		found, err := c.awaitKinds(ctx)
-		if err == nil {
-			err = newLoop(c, found).run(ctx, passes)
+	return serveTerm(ctx, c.authority, func(ctx, passes context.Context) error {
+		for {
+			found, err := c.awaitKinds(ctx)
+			if err == nil {
+				err = newLoop(c, found).run(ctx, passes)
+			}
+			if ctx.Err() != nil || !errors.Is(err, errReinstalled) {
+				return err
+			}
 		}
-		switch {
-		case term.Err() != nil:
-			return context.Cause(term)
-		case ctx.Err() != nil:
-			return nil
-		case !errors.Is(err, errReinstalled):
-			return err
-		}
-	}
+	})
 }
 
 // kinds are the resources of a spec.
@@ -162,6 +139,9 @@ func (c *Controller) unfitness() error {
 
 // Name returns the name in the spec, with the kind if another controller had it first.
 func (c *Controller) Name() string { return c.title }
+
+func (c *Controller) label() string  { return c.spec.Name }
+func (c *Controller) hasEnded() bool { return c.ended.Load() }
 
 // Passes counts the passes that ran a handler so far.
 func (c *Controller) Passes() (succeeded, failed int64) { return c.succeeded.Load(), c.failed.Load() }

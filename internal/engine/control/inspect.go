@@ -10,7 +10,7 @@ import (
 // InspectPath is where the health server gives a list of [Report] to loopback clients.
 const InspectPath = health.ReportsPath
 
-// A Report is the state of one controller.
+// A Report is the state of one controller or task.
 type Report struct {
 	Name    string `json:"name"`
 	Kind    string `json:"kind"`
@@ -40,23 +40,28 @@ const maxFailures = 100
 
 func (m *Manager) serveReports(w http.ResponseWriter, _ *http.Request) {
 	reports := []Report{}
-	for _, c := range m.Controllers() {
-		if !c.ended.Load() {
-			reports = append(reports, c.inspect())
+	for _, one := range m.allMembers() {
+		if !one.hasEnded() {
+			reports = append(reports, one.inspect())
 		}
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(reports)
 }
 
+// withStanding adds whether the process leads, and why it does not act.
+func (r Report) withStanding(a authority, problem error) Report {
+	if a != (unelected{}) {
+		r.Leader = new(a.Problem() == nil)
+	}
+	if problem != nil {
+		r.Problem = problem.Error()
+	}
+	return r
+}
+
 func (c *Controller) inspect() Report {
-	report := Report{Name: c.title, Kind: c.spec.Kind, PerMinute: c.meter.LastMinute()}
-	if c.elects() {
-		report.Leader = new(c.authority.Problem() == nil)
-	}
-	if problem := c.Problem(); problem != nil {
-		report.Problem = problem.Error()
-	}
+	report := Report{Name: c.title, Kind: c.spec.Kind, PerMinute: c.meter.LastMinute()}.withStanding(c.authority, c.Problem())
 	l := c.loop.Load()
 	if l == nil {
 		return report

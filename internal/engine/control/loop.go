@@ -74,6 +74,7 @@ func (l *loop) matters(old, obj *kube.Object) bool {
 func (l *loop) observe(change kube.Change) {
 	l.children.ObserveParent(change)
 	l.scheduler.Observe(change)
+	l.wakeIfAsked(change)
 }
 
 func (l *loop) forget(key kube.Key) {

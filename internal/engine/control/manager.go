@@ -28,7 +28,16 @@ type Options struct {
 	Stuck func() error
 }
 
-// A Manager holds what the controllers of one process share: the Lease and the health server.
+// A member is a [Controller] or a [Task], as the probes and the reports see it.
+type member interface {
+	label() string
+	hasEnded() bool
+	Problem() error
+	unfitness() error
+	inspect() Report
+}
+
+// A Manager holds what the controllers and tasks of one process share: the Lease and the health server.
 type Manager struct {
 	options Options
 	// declaredKinds has the names of the script's own CRDs.
@@ -37,6 +46,7 @@ type Manager struct {
 	// mu guards the rest. Methods that need it held end in Locked.
 	mu          sync.Mutex
 	controllers []*Controller
+	members     []member
 	election    *election.Election
 	health      *http.Server
 }
@@ -58,7 +68,7 @@ func (m *Manager) Add(client *kube.Client, spec Spec) (*Controller, error) {
 		return nil, err
 	}
 	c := &Controller{
-		client: client, spec: spec, title: title, authority: unelected{}, drive: (*loop).runUntilStopped,
+		client: client, spec: spec, title: title, drive: (*loop).runUntilStopped,
 		declaredKinds: &m.declaredKinds,
 		log:           m.options.Log.With("controller", spec.Name),
 		meter:         m.options.Metrics.Meter(title, spec.Workers),
@@ -66,13 +76,12 @@ func (m *Manager) Add(client *kube.Client, spec Spec) (*Controller, error) {
 	if m.options.Once {
 		c.drive, c.impatient = (*loop).runOnce, true
 	}
-	if spec.Lease != nil && client.Options().Preview == nil {
-		if c.authority, err = m.joinElectionLocked(client, *spec.Lease, dutyOf(client, spec.Selection)); err != nil {
-			return nil, err
-		}
+	if c.authority, err = m.authorityLocked(client, spec.Lease, dutyOf(client, spec.Selection)); err != nil {
+		return nil, err
 	}
 	c.noteWaiting(errors.New("starting"))
 	m.controllers = append(slices.Clip(m.controllers), c)
+	m.members = append(slices.Clip(m.members), c)
 	return c, nil
 }
 
@@ -115,7 +124,15 @@ func dutyOf(client *kube.Client, s Selection) election.Duty {
 	}
 }
 
-// joinElectionLocked takes the duty of the first controller for that of the process.
+// authorityLocked needs no election for a nil lease, or for a preview, which changes nothing.
+func (m *Manager) authorityLocked(client *kube.Client, lease *Lease, duty election.Duty) (authority, error) {
+	if lease == nil || client.Options().Preview != nil {
+		return unelected{}, nil
+	}
+	return m.joinElectionLocked(client, *lease, duty)
+}
+
+// joinElectionLocked takes the duty of the first member for that of the process.
 func (m *Manager) joinElectionLocked(client *kube.Client, lease Lease, duty election.Duty) (*election.Election, error) {
 	if m.election == nil || !m.election.Join() {
 		started, err := election.Start(client, lease, duty, m.options.Log)
@@ -140,6 +157,12 @@ func (m *Manager) Controllers() []*Controller {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.controllers
+}
+
+func (m *Manager) allMembers() []member {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.members
 }
 
 // Notify runs each object whose last pass called [Pass.DependOn] with the topic.
@@ -169,7 +192,7 @@ func (m *Manager) startHealth(running context.Context, address string) (listenin
 	switch {
 	case m.health == nil:
 		m.health, listening, err = health.Serve(running, address, health.Routes{
-			Live: m.stuck, Ready: m.problems((*Controller).Problem), Fit: m.problems((*Controller).unfitness),
+			Live: m.stuck, Ready: m.problems(member.Problem), Fit: m.problems(member.unfitness),
 			Metrics: m.options.Metrics.Handler(), Reports: http.HandlerFunc(m.serveReports),
 		})
 	case m.health.Addr != address:
@@ -187,12 +210,12 @@ func (m *Manager) stuck() []string {
 	return nil
 }
 
-// problems returns a probe that asks each controller.
-func (m *Manager) problems(ask func(*Controller) error) func() []string {
+// problems returns a probe that asks each member.
+func (m *Manager) problems(ask func(member) error) func() []string {
 	return func() (found []string) {
-		for _, c := range m.Controllers() {
-			if err := ask(c); err != nil {
-				found = append(found, c.spec.Name+": "+err.Error())
+		for _, one := range m.allMembers() {
+			if err := ask(one); err != nil {
+				found = append(found, one.label()+": "+err.Error())
 			}
 		}
 		return found

@@ -24,10 +24,7 @@ func (s Spec) Needs(primary *kube.Resource) []Need {
 		needs = append(needs, Need{kube.Right{Kind: related.Kind, Verbs: watch, Namespaces: related.Namespaces}, "watch_related"})
 	}
 	if s.Lease != nil {
-		needs = append(needs, Need{kube.Right{
-			Kind: "leases.coordination.k8s.io", Verbs: []string{"get", "create", "update"},
-			Namespaces: []string{s.Lease.Namespace}, Name: s.Lease.Name,
-		}, "leader_election"})
+		needs = append(needs, NeedToLead(*s.Lease))
 	}
 	if primary.Custom() {
 		needs = append(needs, s.needToReportFailures(primary))
@@ -43,6 +40,14 @@ func (s Spec) Needs(primary *kube.Resource) []Need {
 		needs = append(needs, s.needOnPrimary("replaces", "", "patch"))
 	}
 	return needs
+}
+
+// NeedToLead returns what an election takes.
+func NeedToLead(lease Lease) Need {
+	return Need{kube.Right{
+		Kind: "leases.coordination.k8s.io", Verbs: []string{"get", "create", "update"},
+		Namespaces: []string{lease.Namespace}, Name: lease.Name,
+	}, "leader_election"}
 }
 
 // NeedsToFinalize is the part of [Spec.Needs] that [Handlers.Finalize] adds.

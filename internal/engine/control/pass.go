@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"kite/internal/engine/control/children"
+	"kite/internal/engine/control/marks"
 	"kite/internal/engine/control/schedule"
 	"kite/internal/kube"
 )
@@ -36,6 +38,8 @@ type Pass struct {
 type memory struct {
 	// generation is the last that a handler saw.
 	generation int64
+	// wake is the value of the wake annotation that a handler last saw.
+	wake string
 	// finalized says that finalize has succeeded.
 	finalized bool
 	children  children.Memo
@@ -255,6 +259,7 @@ func (p *Pass) outcome(ending schedule.Ending, done progress, err error) outcome
 	if done.saw != nil {
 		result.Moves = p.moves(done.saw.Generation != p.memory.generation)
 		p.memory.generation, p.memory.readOlderSelf = done.saw.Generation, p.script.readOlderSelf
+		p.memory.wake = strings.Clone(done.saw.Annotation(marks.WakeAnnotation))
 	}
 	if ending == schedule.Succeeded && p.job.Departed == nil {
 		p.script.reader.Commit()

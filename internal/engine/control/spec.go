@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"kite/internal/engine/control/children"
@@ -140,6 +141,12 @@ func ParseIgnored(text string) (children.FieldPath, error) { return children.Par
 
 // Terminal marks a handler's error as one that no retry can mend.
 func Terminal(err error) error { return terminalError{err} }
+
+// IsTerminal reports whether an error has that mark.
+func IsTerminal(err error) bool {
+	_, terminal := errors.AsType[terminalError](err)
+	return terminal
+}
 
 type terminalError struct{ error }
 

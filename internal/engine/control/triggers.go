@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"kite/internal/engine/control/children"
+	"kite/internal/engine/control/marks"
 	"kite/internal/engine/control/reads"
 	"kite/internal/engine/control/schedule"
 	"kite/internal/kube"
@@ -28,6 +29,19 @@ func (l *loop) readChanged(dependent kube.Key, source kube.Ref) {
 		why.Known = func(m memory) bool { return !m.readOlderSelf }
 	}
 	l.scheduler.Trigger(dependent, why)
+}
+
+// wakeIfAsked makes a new value of the wake annotation a trigger. As a change it would
+// be lost: to the filter, to a script with no handler for updates, or as a handler's own write.
+func (l *loop) wakeIfAsked(change kube.Change) {
+	if change.Old == nil || change.New == nil {
+		return
+	}
+	value := change.New.Annotation(marks.WakeAnnotation)
+	if value != "" && value != change.Old.Annotation(marks.WakeAnnotation) {
+		answered := func(m memory) bool { return m.wake == value }
+		l.scheduler.Trigger(change.Key(), cause{Source: l.kinds.primary.Ref(change.Key()), Known: answered})
+	}
 }
 
 func (l *loop) ownedChanged(res *kube.Resource, obj *kube.Object) {

@@ -106,7 +106,6 @@ func (l *loop) recovering(step func() error) (err error) {
 }
 
 func endingOf(j job, done progress, err error) schedule.Ending {
-	_, terminal := errors.AsType[terminalError](err)
 	switch {
 	case err == nil && done.saw == nil:
 		return schedule.Skipped
@@ -114,7 +113,7 @@ func endingOf(j job, done progress, err error) schedule.Ending {
 		return schedule.Succeeded
 	case errors.Is(err, children.ErrParentGone), errors.Is(err, errOutdated):
 		return schedule.Outdated
-	case terminal:
+	case IsTerminal(err):
 		return schedule.Refused
 	case apierrors.IsConflict(err) && j.RetriesConflicts:
 		return schedule.Conflicted

@@ -21,16 +21,18 @@ var OwnPrefixes = []string{"controller_runtime_", "workqueue_", "rest_client_", 
 // A Registry holds the metrics of one run of a script.
 type Registry struct {
 	*prometheus.Registry
-	webhooks webhookMetrics
+	webhooks, receivers servedMetrics
 
-	mu     sync.Mutex
-	meters map[string]*Meter
+	mu        sync.Mutex
+	meters    map[string]*Meter
+	schedules map[string]*ScheduleMeter
 }
 
 // NewRegistry returns a registry that already counts API requests.
 func NewRegistry() *Registry {
-	r := &Registry{Registry: prometheus.NewRegistry(), meters: map[string]*Meter{}}
-	r.webhooks = newWebhookMetrics(r)
+	r := &Registry{Registry: prometheus.NewRegistry(), meters: map[string]*Meter{}, schedules: map[string]*ScheduleMeter{}}
+	r.webhooks = newServedMetrics(r, "controller_runtime_", "webhook", powersOfTen)
+	r.receivers = newServedMetrics(r, "kite_", "receiver", prometheus.DefBuckets)
 	client := clientMetrics
 	r.MustRegister(client.results, client.durations)
 	return r

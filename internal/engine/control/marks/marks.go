@@ -28,6 +28,9 @@ const (
 	OnceAnnotation = "kite/once"
 )
 
+// WakeAnnotation runs the handlers of the object that has it, each time that it gets another value. Anyone may set it.
+const WakeAnnotation = "kite/wake"
+
 // A Prefix begins a mark on a parent, and the controller's name ends it.
 type Prefix string
 
@@ -80,7 +83,7 @@ func ParentOf(child *kube.Object) (kind string, key kube.Key, found bool) {
 	return parts[0], kube.Key{Namespace: parts[1], Name: parts[2]}, true
 }
 
-var copiedAnnotation = regexp.MustCompile(`^kite/((hash|parent|keep|once)$|(children|finalizer|selector|once|prune)\.)`)
+var copiedAnnotation = regexp.MustCompile(`^kite/((hash|parent|keep|once|wake)$|(children|finalizer|selector|once|prune)\.)`)
 
 // Without lets a handler copy another object's metadata into a child: what kite keeps there is not desired state.
 func Without(manifest string) string {
