@@ -101,7 +101,7 @@ type eventSummary struct {
 	resourceVersion string
 }
 
-func summarize(event *kube.Object) eventSummary {
+func summarize(event *kube.Object, now time.Time) eventSummary {
 	first := func(paths ...string) (value gjson.Result) {
 		for _, path := range paths {
 			if value = event.Get(path); value.String() != "" {
@@ -114,7 +114,7 @@ func summarize(event *kube.Object) eventSummary {
 	return eventSummary{
 		Name: event.Name, Namespace: event.Namespace, Type: first("type").Str, Reason: first("reason").Str, Message: first("message").Str,
 		Count: max(1, first("series.count", "count").Int()), FirstTime: first("firstTimestamp", "eventTime", "metadata.creationTimestamp").Time(),
-		LastTime: last, Age: duration.HumanDuration(max(0, time.Since(last))), Source: first("source.component", "reportingComponent").Str,
+		LastTime: last, Age: duration.HumanDuration(max(0, now.Sub(last))), Source: first("source.component", "reportingComponent").Str,
 		Regarding: json.RawMessage(first("involvedObject").Raw), Raw: json.RawMessage(event.JSON), resourceVersion: event.ResourceVersion,
 	}
 }
@@ -139,9 +139,9 @@ func listEvents(r *request) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	summaries, since := []eventSummary{}, r.Duration("since")
+	summaries, since, now := []eventSummary{}, r.Duration("since"), r.Now()
 	for _, event := range events {
-		if s := summarize(event); strings.Contains(s.Reason, r.String("reason")) && (since == 0 || time.Since(s.LastTime) <= since) {
+		if s := summarize(event, now); strings.Contains(s.Reason, r.String("reason")) && (since == 0 || now.Sub(s.LastTime) <= since) {
 			summaries = append(summaries, s)
 		}
 	}

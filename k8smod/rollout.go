@@ -91,7 +91,7 @@ func rollout(r *request) (starlark.Value, error) {
 		return nil, fmt.Errorf(`%s is paused; use action="resume" first`, t.resource.Describe(t.key))
 	case action == "restart":
 		// With whole seconds, as kubectl writes them, a second restart could be lost.
-		now := rawjson.Quote(time.Now().UTC().Format(time.RFC3339Nano))
+		now := rawjson.Quote(r.Now().UTC().Format(time.RFC3339Nano))
 		return wrap(r.patch(t, kube.MergePatch, `{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":`+now+`}}}}}`))
 	case !isDeployment:
 		return nil, fmt.Errorf("only a Deployment can %s, not a %s", action, t.resource.Kind)

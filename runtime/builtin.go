@@ -23,6 +23,8 @@ type Builtin struct {
 	Rest, RestKeywords string
 	// Needs is the permission that every call needs.
 	Needs Permission
+	// UsesTransport promises that a call reaches the network only through [Call.Transport].
+	UsesTransport bool
 	// Uses lists the API requests that a call can make.
 	Uses []Use
 	// Effect says what a call does, and Returns what it gives. The analysis of a

@@ -29,7 +29,7 @@ type argument struct {
 }
 
 func (c *Call) run() (starlark.Value, error) {
-	if err := c.Require(c.Builtin.Needs); err != nil {
+	if err := c.Require(c.needs()); err != nil {
 		return nil, err
 	}
 	if check := c.Builtin.Check; check != nil {

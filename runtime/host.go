@@ -31,6 +31,8 @@ type Options struct {
 	Stuck func() error
 	// OnServiceError, if set, is told that a service's error is ending the run.
 	OnServiceError func(error)
+	// Surroundings, if set, replace the clock and the network.
+	Surroundings Surroundings
 }
 
 // A Host runs one program once.
@@ -64,6 +66,9 @@ func NewHost(program *Program, options Options) *Host {
 	}
 	if options.Log == nil {
 		options.Log = slog.New(slog.DiscardHandler)
+	}
+	if options.Surroundings == nil {
+		options.Surroundings = realSurroundings{}
 	}
 	if options.Vars == nil {
 		options.Vars = new(Vars)

@@ -44,7 +44,7 @@ func newHTTPModule() *runtime.Module {
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
 		onURL := runtime.Builtin{
 			Name: strings.ToLower(method), Doc: "Sends a " + method + " request and returns the `http.response`.",
-			Keywords: options, Needs: runtime.Net, Effect: runtime.Remote,
+			Keywords: options, Needs: runtime.Net, UsesTransport: true, Effect: runtime.Remote,
 		}
 		hasBody := method != http.MethodGet && method != http.MethodDelete
 		if hasBody {
@@ -62,7 +62,7 @@ func newHTTPModule() *runtime.Module {
 	m.Builtins = append(m.Builtins,
 		&runtime.Builtin{
 			Name: "url", Doc: "Returns an `http.url`.", Params: []runtime.Param{urlType.Arg("url")}, Needs: runtime.Net,
-			Effect: runtime.Remote,
+			Effect: runtime.Remote, UsesTransport: true,
 			Run:    func(c *runtime.Call) (starlark.Value, error) { return newInstance(urlClass, c.String("url"), nil), nil },
 		},
 		&runtime.Builtin{
@@ -145,7 +145,7 @@ func (h *httpClient) send(c *runtime.Call, method, address string, hasBody bool)
 	defer cancel()
 	var response starlark.Value
 	err = c.Block(func() (err error) {
-		response, err = exchange(request.WithContext(ctx))
+		response, err = exchange(c.Transport(http.DefaultTransport), request.WithContext(ctx))
 		return err
 	})
 	if failed, ok := errors.AsType[*url.Error](err); ok {
@@ -157,8 +157,8 @@ func (h *httpClient) send(c *runtime.Call, method, address string, hasBody bool)
 	return response, nil
 }
 
-func exchange(request *http.Request) (starlark.Value, error) {
-	response, err := http.DefaultClient.Do(request)
+func exchange(transport http.RoundTripper, request *http.Request) (starlark.Value, error) {
+	response, err := (&http.Client{Transport: transport}).Do(request)
 	if err != nil {
 		return nil, err
 	}

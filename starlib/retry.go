@@ -62,7 +62,7 @@ type outcome struct {
 }
 
 func retry(c *runtime.Call, maxDelay time.Duration) (starlark.Value, error) {
-	start, delay := time.Now(), min(c.Duration("delay"), maxDelay)
+	start, delay := c.Now(), min(c.Duration("delay"), maxDelay)
 	var messages []string
 	for n := 1; ; n++ {
 		last, err := attempt(c)
@@ -77,10 +77,10 @@ func retry(c *runtime.Call, maxDelay time.Duration) (starlark.Value, error) {
 			wait -= rand.N(delay/2 + 1)
 		}
 		timeout := c.Duration("timeout")
-		if !last.failed || last.final || n == c.Int("max_attempts") || timeout > 0 && wait > timeout-time.Since(start) {
+		if !last.failed || last.final || n == c.Int("max_attempts") || timeout > 0 && wait > timeout-c.Now().Sub(start) {
 			return object.NewRecord("Result", starlark.StringDict{
 				"ok": starlark.Bool(!last.failed), "value": last.value, "error": starlark.String(last.message), "reason": starlark.String(last.reason),
-				"attempts": starlark.MakeInt(n), "elapsed": durationValue(time.Since(start)), "errors": runtime.StringList(messages),
+				"attempts": starlark.MakeInt(n), "elapsed": durationValue(c.Now().Sub(start)), "errors": runtime.StringList(messages),
 			}).WithTruth(!last.failed), nil
 		}
 		if notify := c.Callable("on_retry"); notify != nil {
@@ -88,7 +88,7 @@ func retry(c *runtime.Call, maxDelay time.Duration) (starlark.Value, error) {
 				return nil, err
 			}
 		}
-		if err := c.Sleep(wait); err != nil {
+		if err := c.Pause(wait); err != nil {
 			return nil, err
 		}
 		delay += min(delay, maxDelay-delay)

@@ -27,13 +27,13 @@ var timeModule = &runtime.Module{
 			Name: "now", Doc: "Returns the current time, in `zone` or else the machine's.",
 			Effect: runtime.Varies, Returns: runtime.Plain,
 			Params: []runtime.Param{ZoneType.Default("zone", starlark.String("Local"))},
-			Run:    func(c *runtime.Call) (starlark.Value, error) { return timeValue{time.Now().In(zoneArg(c))}, nil },
+			Run:    func(c *runtime.Call) (starlark.Value, error) { return timeValue{c.Now().In(zoneArg(c))}, nil },
 		},
 		{
 			Name: "sleep", Doc: "Waits. When the main script calls it, handlers run meanwhile.",
 			Effect: runtime.Sleeps, Returns: runtime.Plain,
 			Params: []runtime.Param{signedDuration.Arg("duration")},
-			Run:    func(c *runtime.Call) (starlark.Value, error) { return nil, c.Sleep(durationArg(c)) },
+			Run:    func(c *runtime.Call) (starlark.Value, error) { return nil, c.Pause(durationArg(c)) },
 		},
 		{
 			Name: "parse", Doc: "Reads `value` by a Go, strftime or named layout; a lone argument is RFC 3339. `zone` applies if the text has none.",
@@ -78,13 +78,13 @@ var timeModule = &runtime.Module{
 			Name: "since", Doc: "Returns the duration from `time` to now.",
 			Effect: runtime.Varies, Returns: runtime.Plain,
 			Params: []runtime.Param{timeType.Arg("time")},
-			Run:    func(c *runtime.Call) (starlark.Value, error) { return durationValue(time.Since(timeArg(c))), nil },
+			Run:    func(c *runtime.Call) (starlark.Value, error) { return durationValue(c.Now().Sub(timeArg(c))), nil },
 		},
 		{
 			Name: "until", Doc: "Returns the duration from now to `time`, negative if that has passed.",
 			Effect: runtime.Varies, Returns: runtime.Plain,
 			Params: []runtime.Param{timeType.Arg("time")},
-			Run:    func(c *runtime.Call) (starlark.Value, error) { return durationValue(time.Until(timeArg(c))), nil },
+			Run:    func(c *runtime.Call) (starlark.Value, error) { return durationValue(timeArg(c).Sub(c.Now())), nil },
 		},
 	},
 }
