@@ -61,6 +61,8 @@ type K8s struct {
 
 	webhooks  admission.Servers
 	receivers receiver.Servers
+	// absentSelectors holds the verdict of checkSelectorGiven, by the stack of the call.
+	absentSelectors sync.Map
 }
 
 // New returns the state for one run, which must end with [K8s.Close].

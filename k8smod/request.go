@@ -41,7 +41,13 @@ func (k *K8s) remote(b runtime.Builtin, run func(*request) (starlark.Value, erro
 	}
 	b.Needs |= runtime.Cluster
 	b.Effect = runtime.Remote
+	selects := slices.ContainsFunc(b.Keywords, func(p runtime.Param) bool { return p.Type == labelsType })
 	b.Run = func(call *runtime.Call) (starlark.Value, error) {
+		if selects {
+			if err := k.checkSelectorGiven(call); err != nil {
+				return nil, err
+			}
+		}
 		r, err := k.newRequest(call)
 		if err != nil {
 			return nil, err

@@ -6,7 +6,6 @@ import (
 
 	"go.starlark.net/starlark"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kite/internal/kube"
@@ -24,7 +23,6 @@ var (
 	// scopeType is a namespace, or all of them.
 	scopeType  = runtime.Text("string", checkScope)
 	scopesType = eachString(checkScope)
-	labelsType = runtime.Text("selector", checkLabels)
 	fieldsType = runtime.Text("selector", checkFields)
 	objectType = &runtime.Type{Name: "object", Check: checkObject}
 	// targetType is a kind, which a name follows, or an object.
@@ -66,13 +64,6 @@ func invalid(text, what string, reasons []string) error {
 	}
 	reason, _, _ := strings.Cut(reasons[0], " (e.g.")
 	return fmt.Errorf("%q is not %s: %s", text, what, reason)
-}
-
-func checkLabels(selector string) error {
-	if _, err := labels.Parse(selector); err != nil {
-		return fmt.Errorf(`%q is not a label selector such as "app=web,tier!=db": %w`, selector, err)
-	}
-	return nil
 }
 
 func checkFields(selector string) error {

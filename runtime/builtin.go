@@ -102,7 +102,7 @@ func (b *Builtin) Bind(args starlark.Tuple, kwargs []starlark.Tuple) (*Call, err
 		args, c.Rest = args[:len(b.Params)], args[len(b.Params):]
 	}
 	for i, value := range args {
-		c.args[i] = argument{value, true}
+		c.args[i] = argument{value: value, given: true}
 	}
 	for _, kwarg := range kwargs {
 		name := string(kwarg[0].(starlark.String))
@@ -118,19 +118,21 @@ func (b *Builtin) Bind(args starlark.Tuple, kwargs []starlark.Tuple) (*Call, err
 		case c.args[i].given:
 			problems = append(problems, argumentError{name, fmt.Errorf("%s is given twice", name)})
 		default:
-			c.args[i] = argument{kwarg[1], true}
+			c.args[i] = argument{value: kwarg[1], given: true}
 		}
 	}
 	misspelt := len(problems) > 0
 	for i, arg := range c.args {
 		switch p := b.param(i); {
 		case p.Optional && (!arg.given || arg.value == starlark.None && p.Type != Any):
-			c.args[i] = argument{value: p.Default}
+			c.args[i] = argument{value: p.Default, none: arg.given}
 		case !arg.given && !misspelt:
 			problems = append(problems, argumentError{p.Name, fmt.Errorf("missing argument %s", p.Name)})
 		case arg.value != nil:
 			if err := p.Type.Check(arg.value); err != nil {
 				problems = append(problems, argumentError{p.Name, fmt.Errorf("%s: %w", p.Name, err)})
+			} else if p.Type.Convert != nil {
+				c.args[i].value = p.Type.Convert(arg.value)
 			}
 		}
 	}

@@ -26,6 +26,8 @@ type Call struct {
 type argument struct {
 	value starlark.Value
 	given bool
+	// none says that the script passed None, which counts as not given.
+	none bool
 }
 
 func (c *Call) run() (starlark.Value, error) {
@@ -73,6 +75,9 @@ func (c *Call) argument(name string) argument {
 
 // Has reports whether the script passed the argument.
 func (c *Call) Has(name string) bool { return c.argument(name).given }
+
+// PassedNone reports whether the script passed None for an optional parameter, which then counts as left out.
+func (c *Call) PassedNone(name string) bool { return c.argument(name).none }
 
 // Given yields the arguments that the script passed, each with its place among
 // Params and Keywords. It suits a builtin with too many keywords to ask for each.

@@ -68,6 +68,17 @@ var frozenWrite = regexp.MustCompile(`cannot .* frozen (list|hash table|table|At
 // Place gives an error of script code that a builtin has caught its place.
 func Place(err error) error { return placed(err, nil) }
 
+// Place is [Place], and also says where a None came from.
+func (c *Call) Place(err error) error { return c.Host().program.placed(err, nil) }
+
+func (p *Program) placed(err, interruption error) error {
+	err = placed(err, interruption)
+	if e, ok := err.(*Error); ok {
+		p.explainNone(e)
+	}
+	return err
+}
+
 // placed turns the interpreter's error into an Error at the innermost script
 // frame. An interruption, if there was one, is the real cause.
 func placed(err, interruption error) error {
@@ -81,11 +92,7 @@ func placed(err, interruption error) error {
 		if len(e.Stack) > 0 && inner.CallStack[0] == e.Stack[0] {
 			e.Stack = nil
 		}
-		for _, frame := range inner.CallStack {
-			if frame.Pos.Line > 0 {
-				e.Stack = append(e.Stack, frame)
-			}
-		}
+		e.Stack = append(e.Stack, scriptFrames(inner.CallStack)...)
 		e.Message = inner.Msg
 		if !errors.As(inner.Unwrap(), &inner) {
 			break

@@ -25,6 +25,7 @@ var globals = &Module{
 			Rest: "message", Keywords: []Param{Bool.Default("retry", starlark.True), String.Default("sep", starlark.String(" ")), String.Opt("msg")},
 			NoTry: true, Run: fail,
 		},
+		digBuiltin,
 		{
 			Name: "sum", Doc: "Adds up the items.",
 			Effect: Pure, Returns: Shape{Form: Total},

@@ -56,7 +56,7 @@ func undeclared(name string, fn starlark.Callable) *Builtin {
 // Predeclared returns the names that every file can use, given its modules.
 // A builtin is a [*Function], and a module a starlark.HasAttrs.
 func Predeclared(modules []*Module) starlark.StringDict {
-	names := starlark.StringDict{equalName: equalBuiltin, searchName: searchBuiltin}
+	names := starlark.StringDict{equalName: equalBuiltin, searchName: searchBuiltin, "hasattr": hasattrBuiltin, "getattr": getattrBuiltin}
 	for _, m := range slices.Concat(CoreModules(), modules) {
 		members := m.members(m.Name)
 		if m.Name != "" {

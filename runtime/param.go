@@ -19,6 +19,8 @@ type Type struct {
 	Name string
 	// Check has no effects, so it can also be run on literals in a syntax tree.
 	Check func(starlark.Value) error
+	// Convert, if set, turns a value that has passed Check into the one that the builtin gets.
+	Convert func(starlark.Value) starlark.Value
 	// Arity lists, for a function type, the argument counts it may be called with.
 	Arity []int
 }

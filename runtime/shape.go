@@ -55,6 +55,8 @@ const (
 	PlainBytes
 	// TextOf is the argument Param, written as YAML.
 	TextOf
+	// AtPath is what the first argument has at the path in the second, or else the third.
+	AtPath
 )
 
 // The forms that have to do with a cluster.

@@ -58,7 +58,7 @@ func (t *task) run(body func(*starlark.Thread) error) (err error) {
 		heap.collect()
 		t.host.heapCeiling()
 	}
-	return placed(err, t.interruption())
+	return t.host.program.placed(err, t.interruption())
 }
 
 // check runs on the task's own goroutine, so a task that only waits is never

@@ -85,10 +85,16 @@ func fails(c *runtime.Call) (starlark.Value, error) {
 		return nil, fmt.Errorf("the function returned %s, want an error", show(value))
 	case endsTest(c, err):
 		return nil, err
-	case !strings.Contains(err.Error(), c.String("text")):
-		return nil, fmt.Errorf("got the error %q, want one that contains %q", err, c.String("text"))
 	}
-	return starlark.String(err.Error()), nil
+	message := err.Error()
+	// Only the placed error names an absent field.
+	if placed, ok := errors.AsType[*runtime.Error](c.Place(err)); ok && strings.HasPrefix(placed.Message, message) {
+		message = placed.Message
+	}
+	if !strings.Contains(message, c.String("text")) {
+		return nil, fmt.Errorf("got the error %q, want one that contains %q", message, c.String("text"))
+	}
+	return starlark.String(message), nil
 }
 
 func eventually(c *runtime.Call) (starlark.Value, error) {
@@ -105,7 +111,7 @@ func eventually(c *runtime.Call) (starlark.Value, error) {
 		case err != nil && endsTest(c, err):
 			return nil, err
 		case time.Now().After(deadline):
-			return nil, fmt.Errorf("gave up after %s: %s", timeout, lastAttempt(value, err))
+			return nil, fmt.Errorf("gave up after %s: %s", timeout, lastAttempt(c, value, err))
 		}
 		if err := c.Sleep(min(c.Duration("interval"), time.Until(deadline))); err != nil {
 			return nil, err
@@ -113,9 +119,9 @@ func eventually(c *runtime.Call) (starlark.Value, error) {
 	}
 }
 
-func lastAttempt(value starlark.Value, err error) string {
+func lastAttempt(c *runtime.Call, value starlark.Value, err error) string {
 	if err == nil {
 		return "the function returned " + show(value)
 	}
-	return runtime.Place(err).Error()
+	return c.Place(err).Error()
 }

@@ -94,6 +94,8 @@ func (s Site) callBuiltin(c *Call) Set {
 		n := s.newDict(nil, c.args, "")
 		n.Shape = Record
 		result = Set{n}
+	case runtime.AtPath:
+		result = s.atPath(c)
 	case runtime.Total:
 		result = s.sum(c.Arg(c.Builtin.Params[0].Name), c.Arg(c.Builtin.Params[1].Name))
 	default:

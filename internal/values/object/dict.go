@@ -229,6 +229,11 @@ func (d *Dict) Attr(name string) (starlark.Value, error) {
 	return starlark.None, nil
 }
 
+// HasAttr reports whether name is a method or a key, since Attr also answers for other names.
+func (d *Dict) HasAttr(name string) bool {
+	return dictMethods[name] != nil || d.find(starlark.String(name)) >= 0
+}
+
 func (d *Dict) AttrNames() []string {
 	d.open()
 	var names []string
