@@ -114,6 +114,9 @@ func children(r *request) (starlark.Value, error) {
 			return nil, err
 		}
 	}
+	if given := r.standIn(); given != nil {
+		return wrapAll(given.Children(r.ctx, parent, res))
+	}
 	if r.pass != nil {
 		parentKind, err := r.client.ResourceOf(r.ctx, parent.JSON)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"kite/internal/kube"
+	"kite/internal/kube/standin"
 	"kite/runtime"
 )
 
@@ -73,20 +74,31 @@ func (k *K8s) configBuiltin(class *runtime.Class) *runtime.Builtin {
 		},
 		Needs: runtime.Cluster,
 		Run: func(c *runtime.Call) (starlark.Value, error) {
-			options, err := k.configOptions(c)
+			client, err := k.connect(c)
 			if err != nil {
 				return nil, err
-			}
-			ctx, cancel := limited(c.Context(), c.Duration("timeout"))
-			defer cancel()
-			client, err := kube.Connect(ctx, options)
-			if err != nil {
-				return nil, withCause(ctx, err)
 			}
 			k.configured.Store(client.Config().Host, client)
 			return &clientValue{class: class, client: client, namespace: c.String("namespace"), timeout: c.Duration("timeout")}, nil
 		},
 	}
+}
+
+func (k *K8s) connect(c *runtime.Call) (*kube.Client, error) {
+	if given := standin.Of(c.Context()); given != nil {
+		return given.Client(cmp.Or(c.String("context"), c.String("kubeconfig"), c.String("server")))
+	}
+	options, err := k.configOptions(c)
+	if err != nil {
+		return nil, err
+	}
+	if c.String("context") != "" || c.String("kubeconfig") != "" {
+		options.Impersonate, options.OnMissingRight = "", nil // the generated rights are for the script's own cluster
+	}
+	ctx, cancel := limited(c.Context(), c.Duration("timeout"))
+	defer cancel()
+	client, err := kube.Connect(ctx, options)
+	return client, withCause(ctx, err)
 }
 
 // configOptions starts from those of the default client, so dry run and rate limits carry over.

@@ -2,6 +2,7 @@ package k8smod
 
 import (
 	"context"
+	"errors"
 	"strconv"
 
 	"go.starlark.net/starlark"
@@ -30,6 +31,9 @@ func (k *K8s) control(c *runtime.Call) (starlark.Value, error) {
 	client, err := k.Client(c)
 	if err != nil {
 		return nil, err
+	}
+	if client.Options().StandIn != nil {
+		return nil, errors.New("no controller runs on test.cluster; call the handler with the cluster's reconcile()")
 	}
 	spec, err := k.bindSpec(c, client)
 	if err != nil {

@@ -50,7 +50,7 @@ func handlerOf(fn *runtime.Callback, args arguments) control.Handler {
 	return func(ctx context.Context, event control.Event, old, obj *kube.Object) (result control.Result, _ error) {
 		err := invoke(ctx, fn, args(event, old, obj), func(v starlark.Value) (err error) {
 			if event != control.Deleted {
-				result, err = readResult(control.PassOf(ctx), v)
+				result, err = ReadResult(v, control.PassOf(ctx).WarnOnce)
 			}
 			return err
 		})
@@ -80,10 +80,7 @@ func readHandlers(c *runtime.Call) control.Handlers {
 	if fn := callback("finalize"); fn != nil {
 		h.Finalize = func(ctx context.Context, obj *kube.Object) (again time.Duration, _ error) {
 			err := invoke(ctx, fn, starlark.Tuple{view(obj)}, func(v starlark.Value) (err error) {
-				switch v.(type) {
-				case starlark.String, runtime.DurationValue:
-					again, err = readDelay(v)
-				}
+				again, err = ReadFinalizeResult(v)
 				return err
 			})
 			return again, err

@@ -13,6 +13,7 @@ import (
 	"kite/internal/engine/receiver"
 	"kite/internal/engine/telemetry"
 	"kite/internal/kube"
+	"kite/internal/kube/standin"
 	"kite/internal/values/k8sobj"
 	"kite/runtime"
 )
@@ -111,6 +112,9 @@ func (k *K8s) Client(call *runtime.Call) (*kube.Client, error) {
 	}
 	if k8sobj.Converting(call.Thread) {
 		return nil, errConverting
+	}
+	if given := standin.Of(call.Context()); given != nil {
+		return given.Client("")
 	}
 	if client := k.client.Load(); client != nil {
 		return client, nil

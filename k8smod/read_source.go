@@ -55,7 +55,7 @@ type source interface {
 func (r *request) sourceOf(q kube.Query, name string) (source, error) {
 	watches := r.Bool("watch")
 	switch {
-	case r.pass == nil && watches:
+	case r.pass == nil && watches && r.standIn() == nil:
 		return nil, errors.New("watch=True works only in a controller's handler, on its own cluster")
 	case r.pass == nil:
 		return fromServer{r}, nil

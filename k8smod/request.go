@@ -13,6 +13,7 @@ import (
 	"kite/internal/engine/admission"
 	"kite/internal/engine/control"
 	"kite/internal/kube"
+	"kite/internal/kube/standin"
 	"kite/internal/values/object"
 	"kite/runtime"
 )
@@ -76,6 +77,8 @@ func (k *K8s) newRequest(call *runtime.Call) (_ *request, err error) {
 		r.namespace = r.pass.Namespace()
 	} else if review, ok := admission.RequestOf(r.ctx); ok {
 		r.namespace = review.Namespace
+	} else if namespace, ok := standin.Of(r.ctx).HandledNamespace(); ok {
+		r.namespace = namespace
 	}
 	if other != nil {
 		if other.closed.Load() {
@@ -85,6 +88,12 @@ func (k *K8s) newRequest(call *runtime.Call) (_ *request, err error) {
 		r.namespace, r.timeout = cmp.Or(other.namespace, r.namespace), cmp.Or(r.timeout, other.timeout)
 	}
 	return r, nil
+}
+
+// standIn returns the cluster that a test has put in the place of the call's, or nil.
+func (r *request) standIn() *standin.Cluster {
+	cluster, _ := r.client.Options().StandIn.(*standin.Cluster)
+	return cluster
 }
 
 // limited returns a context that ends after timeout, unless that is zero.

@@ -16,10 +16,10 @@ import (
 
 const allowedResults = `a handler returns None, a duration such as "30s", a list of children, or a dict with any of children, status and requeue`
 
-// readResult converts what a handler returned.
-func readResult(pass *control.Pass, v starlark.Value) (result control.Result, err error) {
+// ReadResult converts what a handler returned. It tells warn of a value that it ignores.
+func ReadResult(v starlark.Value, warn func(message string)) (result control.Result, err error) {
 	if isLoneObject(v) {
-		pass.WarnOnce("a handler returned a single object, which is ignored; return it in a list to make it a child")
+		warn("a handler returned a single object, which is ignored; return it in a list to make it a child")
 		return result, nil
 	}
 	switch v := v.(type) {
@@ -38,6 +38,15 @@ func readResult(pass *control.Pass, v starlark.Value) (result control.Result, er
 		err = fmt.Errorf("returned %s; %s", v.Type(), allowedResults)
 	}
 	return result, err
+}
+
+// ReadFinalizeResult returns the time after which finalize asks to be called again, or zero if it is done.
+func ReadFinalizeResult(v starlark.Value) (time.Duration, error) {
+	switch v.(type) {
+	case starlark.String, runtime.DurationValue:
+		return readDelay(v)
+	}
+	return 0, nil
 }
 
 // readDelay converts a returned duration. One that is over, as time.until can give, means now; "" means never.

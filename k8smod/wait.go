@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"go.starlark.net/starlark"
 
@@ -50,13 +51,15 @@ func waitFor(r *request) (starlark.Value, error) {
 	if over := w.judge(obj); !over && r.client.Previewed(t.resource, t.key) {
 		r.Host().Log().Info("dry run: not waiting", "object", t.resource.Describe(t.key), "condition", w.condition)
 		w.met, w.message = true, "assumed in a dry run"
+	} else if !over && r.standIn() != nil {
+		w.message = w.timedOut(r.Duration("timeout")) // nothing there changes by itself
 	} else if !over {
 		err = r.Block(func() error { return w.follow(r.ctx, r.client) })
 		if err != nil && (r.ctx.Err() == nil || r.Context().Err() != nil) {
 			return nil, err
 		}
 		if err != nil {
-			w.message = fmt.Sprintf("timed out after %s waiting for %s to be %s", r.Duration("timeout"), t.resource.Describe(t.key), w.condition)
+			w.message = w.timedOut(r.Duration("timeout"))
 		}
 	}
 	resource := "null"
@@ -64,6 +67,10 @@ func waitFor(r *request) (starlark.Value, error) {
 		resource = w.last.JSON
 	}
 	return object.DictFromJSON(fmt.Sprintf(`{"ready":%t,"resource":%s,"message":%s}`, w.met, resource, rawjson.Quote(w.message))), nil
+}
+
+func (w *waiter) timedOut(after time.Duration) string {
+	return fmt.Sprintf("timed out after %s waiting for %s to be %s", after, w.resource.Describe(w.key), w.condition)
 }
 
 func (w *waiter) follow(ctx context.Context, client *kube.Client) error {

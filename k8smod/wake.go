@@ -30,7 +30,7 @@ func wake(r *request) (starlark.Value, error) {
 		return nil, err
 	}
 	// The time is for people. The rest tells apart two calls at one time.
-	value := time.Now().UTC().Format(time.RFC3339) + " " + rand.Text()[:8]
+	value := r.Now().UTC().Format(time.RFC3339) + " " + rand.Text()[:8]
 	_, err = r.patch(t, kube.MergePatch, rawjson.Set("{}", "metadata.annotations."+marks.WakeAnnotation, rawjson.Quote(value)))
 	if r.Bool("missing_ok") && apierrors.IsNotFound(err) {
 		return starlark.False, nil

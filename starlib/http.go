@@ -63,7 +63,7 @@ func newHTTPModule() *runtime.Module {
 		&runtime.Builtin{
 			Name: "url", Doc: "Returns an `http.url`.", Params: []runtime.Param{urlType.Arg("url")}, Needs: runtime.Net,
 			Effect: runtime.Remote, UsesTransport: true,
-			Run:    func(c *runtime.Call) (starlark.Value, error) { return newInstance(urlClass, c.String("url"), nil), nil },
+			Run: func(c *runtime.Call) (starlark.Value, error) { return newInstance(urlClass, c.String("url"), nil), nil },
 		},
 		&runtime.Builtin{
 			Name: "config", Doc: "Sets the timeout (30s at first) and the headers of all later requests.",

@@ -1,5 +1,5 @@
 // Package testmod is the test module of scripts, and the [Suite] that runs test
-// files for "kite test". It knows no cluster: its caller supplies the modules.
+// files for "kite test". It knows no real cluster: its caller supplies the modules.
 package testmod
 
 import (
@@ -23,7 +23,7 @@ var module = &runtime.Module{
 	Name:    "test",
 	Doc:     "Assertions and helpers for `kite test`. A failed assertion raises an error, with `msg` in front if given.",
 	Globals: []string{"assert", "assert_equal", "assert_not_equal", "assert_contains", "assert_true", "assert_false", "skip"},
-	Classes: []*runtime.Class{scriptClass},
+	Classes: []*runtime.Class{clusterClass, serverClass, scriptClass},
 	Builtins: []*runtime.Builtin{
 		{
 			Name: "assert", Doc: "Fails unless `cond` is true. `msg` is a `sprintf` format for `args`.",
@@ -90,13 +90,7 @@ var module = &runtime.Module{
 			Params: []runtime.Param{runtime.Any.Arg("manifest")}, NoTry: true, Run: asObject,
 		},
 		roundTripBuiltin,
-		{
-			Name: "start", Doc: "Runs a script beside the test as `kite run` would, until the test ends, and returns a `test.script` once it has started a controller or ended.",
-			Effect:   runtime.Remote,
-			Params:   []runtime.Param{runtime.String.Arg("path"), runtime.Dict.Opt("vars")},
-			Keywords: []runtime.Param{runtime.Bool.Default("wait", starlark.True)},
-			NoTry:    true, Run: startScript,
-		},
+		clusterBuiltin, httpBuiltin, setTimeBuiltin, startBuiltin, hasClusterBuiltin,
 	},
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"kite/internal/kube/standin"
 	"kite/internal/values/object"
 	"kite/runtime"
 )
@@ -63,10 +64,24 @@ func (s *script) end() error {
 	return s.err
 }
 
-func startScript(c *runtime.Call) (starlark.Value, error) {
-	t, ok := c.Context().Value(testKey{}).(*test)
-	if !ok || c.InCallback() {
-		return nil, errors.New(`only a test under "kite test" can start a script`)
+var startBuiltin = inTest(runtime.Builtin{
+	Name: "start",
+	Doc: "Runs a script beside the test as `kite run` would, until the test ends, and returns a `test.script` once it has started a controller or ended. " +
+		"With `rbac` it has only the rights that kite generates for it.",
+	Params:   []runtime.Param{runtime.String.Arg("path"), runtime.Dict.Opt("vars")},
+	Keywords: []runtime.Param{runtime.Bool.Default("wait", starlark.True), runtime.Bool.Opt("rbac")},
+}, startScript)
+
+var hasClusterBuiltin = inTest(runtime.Builtin{
+	Name: "has_cluster", Doc: "Reports whether `kite test` was given a real cluster.",
+}, func(t *test, _ *runtime.Call) (starlark.Value, error) {
+	file, ok := t.file.(ClusterFile)
+	return starlark.Bool(ok && file.HasCluster()), nil
+})
+
+func startScript(t *test, c *runtime.Call) (starlark.Value, error) {
+	if standin.Of(c.Context()) != nil {
+		return nil, errors.New("a script cannot run on test.cluster; call its handlers with the cluster's reconcile(), or use a real cluster")
 	}
 	s := &script{path: c.String("path"), done: make(chan struct{})}
 	if !filepath.IsAbs(s.path) {
@@ -76,14 +91,11 @@ func startScript(c *runtime.Call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	options, modules, release := t.file.Prepare(io.MultiWriter(&s.output, &t.output))
-	options.Vars = options.Vars.With(vars, "test.start")
-	program, err := runtime.Checked(runtime.Load(s.path, modules))
+	host, release, err := t.prepareScript(c, s, vars)
 	if err != nil {
-		release()
 		return nil, err
 	}
-	host := runtime.NewHost(program, options)
+	t.surroundings.busy.Store(true)
 	var ctx context.Context
 	ctx, s.stop = context.WithCancelCause(context.Background())
 	t.scripts = append(t.scripts, s)
@@ -100,6 +112,35 @@ func startScript(c *runtime.Call) (starlark.Value, error) {
 		}
 	}
 	return s, nil
+}
+
+// prepareScript returns the script's host, and the function that releases its modules.
+func (t *test) prepareScript(c *runtime.Call, s *script, vars map[string]string) (*runtime.Host, func(), error) {
+	output := io.MultiWriter(&s.output, &t.output)
+	options, modules, release := t.file.Prepare(output)
+	program, err := runtime.Checked(runtime.Load(s.path, modules))
+	if err != nil {
+		release()
+		return nil, nil, err
+	}
+	if c.Bool("rbac") {
+		defer release() // these modules serve only the analysis
+		file, ok := t.file.(ClusterFile)
+		if !ok {
+			return nil, nil, errors.New("rbac: there is no cluster")
+		}
+		account, err := file.Grant(c.Context(), program, vars, func(message string) {
+			t.failNow(fmt.Errorf("%s needs a right that kite does not generate for it; add it with k8s.requires: %s", s.path, message))
+		})
+		if err != nil {
+			return nil, nil, fmt.Errorf("rbac: %v", err) // wrapped, an error of the script would lose the advice beside it
+		}
+		t.accounts = append(t.accounts, account)
+		options, modules, release = account.Prepare(output)
+		program = program.With(modules)
+	}
+	options.Vars, options.Surroundings = options.Vars.With(vars, "test.start"), onlooker{&t.surroundings}
+	return runtime.NewHost(program, options), release, nil
 }
 
 var errScriptFailed = errors.New("a script that the test started has failed")

@@ -39,6 +39,16 @@ type File interface {
 	Close() error
 }
 
+// A ClusterFile is a [File] whose tests may have a real cluster.
+type ClusterFile interface {
+	File
+	HasCluster() bool
+	// Grant makes an account with the rights that are generated for a program with the given variables.
+	// What the result prepares runs as that account, and tells refused of each right that it lacks.
+	// Closing the result removes the account.
+	Grant(ctx context.Context, program *runtime.Program, vars map[string]string, refused func(message string)) (File, error)
+}
+
 // A Result is the outcome of one test, or with no Name, of a file that failed as a whole.
 type Result struct {
 	Path, Name string

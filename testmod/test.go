@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.starlark.net/starlark"
 
+	"kite/internal/kube/standin"
 	"kite/internal/values/object"
 	"kite/runtime"
 )
@@ -22,6 +24,19 @@ type test struct {
 	output  transcript
 	cancel  context.CancelCauseFunc
 	scripts []*script
+	// accounts are those that scripts run as.
+	accounts []File
+
+	surroundings surroundings
+	clusters     standin.Clusters
+	// failure is the first that [test.failNow] was told of.
+	failure atomic.Pointer[error]
+}
+
+// failNow ends the test from any goroutine, with an error that no script can catch.
+func (t *test) failNow(err error) {
+	t.failure.CompareAndSwap(nil, &err)
+	t.cancel(err)
 }
 
 // testKey finds the test in the context of a builtin.
@@ -29,14 +44,15 @@ type testKey struct{}
 
 // run calls the function that choose picks from the file's globals, if it picks one.
 func (t *test) run(ctx context.Context, program *runtime.Program, timeout time.Duration, choose func(starlark.StringDict) starlark.Value) error {
-	ctx, t.cancel = context.WithCancelCause(context.WithValue(ctx, testKey{}, t))
+	ctx, t.cancel = context.WithCancelCause(context.WithValue(standin.With(ctx, &t.clusters), testKey{}, t))
 	defer t.cancel(nil)
+	defer t.clusters.Close()
 	if timeout > 0 {
 		defer time.AfterFunc(timeout, func() { t.cancel(fmt.Errorf("the test was cut off after %s (--timeout)", timeout)) }).Stop()
 	}
 	options, modules, release := t.file.Prepare(&t.output)
 	defer release()
-	options.Intercept = holdBackServices
+	options.Intercept, options.Surroundings = t.holdBackServices, &t.surroundings
 	host := runtime.NewHost(program.With(modules), options)
 	err := host.RunWith(ctx, func(thread *starlark.Thread) error {
 		globals, err := host.Exec(thread)
@@ -61,6 +77,13 @@ func (t *test) run(ctx context.Context, program *runtime.Program, timeout time.D
 	var scriptErrs []error
 	for _, s := range slices.Backward(t.scripts) {
 		scriptErrs = append(scriptErrs, s.end())
+	}
+	for _, account := range t.accounts {
+		scriptErrs = append(scriptErrs, account.Close())
+	}
+	// It may have come after the test's last step, or with its skip.
+	if failure := t.failure.Load(); failure != nil && !errors.Is(err, *failure) {
+		scriptErrs = append(scriptErrs, *failure)
 	}
 	return errors.Join(append(scriptErrs, err)...)
 }
@@ -88,12 +111,13 @@ func callWithFixtures(ctx context.Context, host *runtime.Host, thread *starlark.
 
 // holdBackServices lets a test load a controller script: what the top level of a
 // loaded file would start is checked, but not started.
-func holdBackServices(c *runtime.Call) (starlark.Value, error) {
+func (t *test) holdBackServices(c *runtime.Call) (starlark.Value, error) {
 	if !c.Builtin.Effect.Starts() {
 		return c.Builtin.Run(c)
 	}
 	// The test file's own top level is the outermost frame.
 	if !slices.ContainsFunc(c.Thread.CallStack()[1:], func(frame starlark.CallFrame) bool { return frame.Name == "<toplevel>" }) {
+		t.surroundings.busy.Store(true)
 		return c.Builtin.Run(c)
 	}
 	nothing := func(*starlark.Thread, *starlark.Builtin, starlark.Tuple, []starlark.Tuple) (starlark.Value, error) {

@@ -27,9 +27,15 @@ type Options struct {
 	QPS   float32
 	Burst int
 	// Preview, if set, turns every write into a server-side dry run, and collects the results.
-	Preview   Preview
-	UserAgent string
-	Log       *slog.Logger
+	Preview Preview
+	// StandIn, if set, answers in place of a cluster. No kubeconfig is read, and nothing is sent.
+	StandIn StandIn
+	// Impersonate, if set, is the user whose rights the requests have.
+	Impersonate string
+	// OnMissingRight, if set, is told the message of each request that RBAC refuses.
+	OnMissingRight func(message string)
+	UserAgent      string
+	Log            *slog.Logger
 }
 
 // A Client talks to one cluster. It is safe for concurrent use.
@@ -77,6 +83,10 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 }
 
 func (c *Client) configure() (err error) {
+	if c.options.StandIn != nil {
+		c.config, c.Namespace, c.Context = standInConfig(), c.options.Namespace, c.options.Context
+		return c.prepare()
+	}
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = c.options.Kubeconfig, nil, false
 	overrides := &clientcmd.ConfigOverrides{CurrentContext: c.options.Context}
@@ -101,12 +111,21 @@ func (c *Client) configure() (err error) {
 // prepare makes all that sends requests, from c.config.
 func (c *Client) prepare() error {
 	c.backend = apiServer{c}
+	if c.options.StandIn != nil {
+		c.backend = c.options.StandIn
+	}
+	if c.options.Impersonate != "" {
+		c.config.Impersonate = rest.ImpersonationConfig{UserName: c.options.Impersonate}
+	}
+	if report := c.options.OnMissingRight; report != nil {
+		c.config.Wrap(func(next http.RoundTripper) http.RoundTripper { return refusalTransport{next, report} })
+	}
 	if c.options.Preview != nil {
 		c.backend = c.options.Preview.Wrap(c.config.Host, c.backend)
 	}
 	c.config.UserAgent, c.config.QPS = c.options.UserAgent, -1
 	c.config.WarningHandlerWithContext = &warnings{log: c.options.Log, seen: lru.New(256)}
-	if Auditing() {
+	if Auditing() && c.options.StandIn == nil {
 		startAudit(c.config)
 	}
 	rereadToken(c.config)

@@ -78,6 +78,10 @@ func (c *Client) Resolve(ctx context.Context, kind string) (*Resource, error) {
 // one read. A group that fails to answer keeps its earlier resources.
 func (c *Client) Rediscover(ctx context.Context) error {
 	d, asked := &c.directory, time.Now()
+	if standIn := c.options.StandIn; standIn != nil {
+		d.current.Store(&snapshot{catalog: standIn.Catalog()})
+		return nil
+	}
 	select {
 	case d.turn <- struct{}{}:
 		defer func() { <-d.turn }()

@@ -15,6 +15,9 @@ import (
 // Disown takes a field out of those that the default manager has applied, and leaves its value.
 // The next apply of another manager can then change it without a conflict. It needs only the verb patch.
 func (c *Client) Disown(ctx context.Context, res *Resource, key Key, field ...string) error {
+	if c.options.StandIn != nil {
+		return nil // it knows no owners of fields
+	}
 	// An Object has no managedFields, so this reads the server's own text.
 	emptyPatch := c.request(http.MethodPatch, res, key, "").SetHeader("Content-Type", string(MergePatch)).Body([]byte("{}"))
 	stored, failure := send(ctx, emptyPatch.Param("dryRun", metav1.DryRunAll))

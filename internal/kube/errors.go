@@ -62,14 +62,9 @@ func NamespaceIsTerminating(err error) bool {
 // shortestSecret keeps redaction from blanking out every digit and letter.
 const shortestSecret = 3
 
-// patchEcho matches the server's copy of a patched object that it cannot decode,
-// which also has the values that the patch left alone.
-var patchEcho = regexp.MustCompile(`patch: Invalid value: "(?:[^"\\]|\\.)*"`)
-
 // redact removes a Secret's values, which validation and admission may echo,
 // from a message about a write with the given body.
 func redact(message, body string) string {
-	message = patchEcho.ReplaceAllString(message, "patch: Invalid value")
 	var secrets []string
 	var collect func(value gjson.Result)
 	collect = func(value gjson.Result) {

@@ -37,7 +37,7 @@ const maxEventMessage = 1024
 // Of the result, rely only on what names the event.
 // A terminating namespace takes no event, and that is no error: it must not hold up a finalizer.
 func (c *Client) Record(ctx context.Context, about *Object, e Event) (*Object, error) {
-	event := newEvent(about, e)
+	event := newEvent(about, e, metav1.NewTime(c.now()))
 	if supervisor := SupervisorOf(ctx); supervisor != nil {
 		// A write that is refused, or made a dry run, must not count as an occurrence.
 		w := eventCreation(event)
@@ -105,13 +105,12 @@ func eventCreation(event *corev1.Event) Write {
 }
 
 // newEvent returns the first occurrence of an event, under a new name.
-func newEvent(about *Object, e Event) *corev1.Event {
+func newEvent(about *Object, e Event, now metav1.Time) *corev1.Event {
 	// Some kinds allow names that an event cannot have.
 	prefix := about.Name
 	if len(prefix) > 200 || len(validation.IsDNS1123Subdomain(prefix)) > 0 {
 		prefix = strings.ToLower(about.Get("kind").Str)
 	}
-	now := metav1.Now()
 	event := &corev1.Event{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Event"},
 		ObjectMeta: metav1.ObjectMeta{

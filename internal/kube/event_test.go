@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // An eventSink notes each write of an event as its method and count.
@@ -111,9 +112,9 @@ func TestRecordOverTime(t *testing.T) {
 func TestEventHistoryIsBounded(t *testing.T) {
 	var history eventHistory
 	for i := range rememberedEvents + 10 {
-		history.count(history.seriesOf(newEvent(Parse("{}"), Event{Message: fmt.Sprint(i)})))
+		history.count(history.seriesOf(newEvent(Parse("{}"), Event{Message: fmt.Sprint(i)}, metav1.Now())))
 	}
 	expect(t, "series", history.series.Len(), rememberedEvents)
-	total, _ := history.count(history.seriesOf(newEvent(Parse("{}"), Event{Message: "0"})))
+	total, _ := history.count(history.seriesOf(newEvent(Parse("{}"), Event{Message: "0"}, metav1.Now())))
 	expect(t, "count of a forgotten event", total, 1)
 }

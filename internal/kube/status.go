@@ -54,7 +54,7 @@ type StatusChange struct {
 }
 
 // apply returns the status that obj would have after the change.
-func (s StatusChange) apply(obj *Object) gjson.Result {
+func (s StatusChange) apply(obj *Object, now time.Time) gjson.Result {
 	status := rawMembers(obj.Get("status"))
 	for key, value := range gjson.Parse(s.Fields).Map() {
 		status[key] = json.RawMessage(value.Raw)
@@ -64,7 +64,7 @@ func (s StatusChange) apply(obj *Object) gjson.Result {
 			return slices.Contains(s.Dropped, entry.Get("type").Str)
 		})
 		for _, text := range s.Conditions {
-			entries = setCondition(entries, text)
+			entries = setCondition(entries, text, now)
 		}
 		list := make([]json.RawMessage, len(entries))
 		for i, entry := range entries {
@@ -75,7 +75,7 @@ func (s StatusChange) apply(obj *Object) gjson.Result {
 	return gjson.Parse(rawjson.Encode(status))
 }
 
-func setCondition(entries []gjson.Result, text string) []gjson.Result {
+func setCondition(entries []gjson.Result, text string, now time.Time) []gjson.Result {
 	const timeField = "lastTransitionTime"
 	i := slices.IndexFunc(entries, func(entry gjson.Result) bool {
 		return strings.EqualFold(entry.Get("type").Str, gjson.Get(text, "type").Str)
@@ -84,7 +84,7 @@ func setCondition(entries []gjson.Result, text string) []gjson.Result {
 		i, entries = len(entries), append(entries, gjson.Result{})
 	}
 	if old := entries[i]; old.Get("status").Raw != gjson.Get(text, "status").Raw {
-		text = rawjson.Set(text, timeField, rawjson.Quote(time.Now().UTC().Format(time.RFC3339)))
+		text = rawjson.Set(text, timeField, rawjson.Quote(now.UTC().Format(time.RFC3339)))
 	} else if since := old.Get(timeField); since.Exists() {
 		text = rawjson.Set(text, timeField, since.Raw)
 	}
@@ -105,7 +105,7 @@ func (c *Client) EditStatus(ctx context.Context, res *Resource, obj *Object, cha
 		subresource = "status"
 	}
 	return c.Update(ctx, res, obj, subresource, func(current *Object) (string, error) {
-		have, want := current.Get("status"), change(current).apply(current)
+		have, want := current.Get("status"), change(current).apply(current, c.now())
 		if !res.Custom() {
 			want = withStorableConditions(res, have, want)
 		}

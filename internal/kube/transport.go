@@ -1,10 +1,14 @@
 package kube
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"io"
 	"net/http"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 )
@@ -29,6 +33,31 @@ type attemptKey struct{}
 func beforeEachAttempt(ctx context.Context, check func() error) context.Context {
 	return context.WithValue(ctx, attemptKey{}, check)
 }
+
+// A refusalTransport reports the requests that RBAC refuses, whoever then handles the error.
+type refusalTransport struct {
+	next   http.RoundTripper
+	report func(message string)
+}
+
+func (t refusalTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(r)
+	if err != nil || response.StatusCode != http.StatusForbidden {
+		return response, err
+	}
+	body, err := io.ReadAll(response.Body)
+	if err := errors.Join(err, response.Body.Close()); err != nil {
+		return nil, err
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	if message := gjson.GetBytes(body, "message").Str; rbacRefusal.MatchString(message) {
+		t.report(message)
+	}
+	return response, nil
+}
+
+// WrappedRoundTripper lets client-go reach the connections.
+func (t refusalTransport) WrappedRoundTripper() http.RoundTripper { return t.next }
 
 type checkedTransport struct{ next http.RoundTripper }
 

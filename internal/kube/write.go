@@ -150,6 +150,7 @@ func (c *Client) transmit(ctx context.Context, w *Write) (*Object, error) {
 	}), r.Body([]byte(body)))
 	if err != nil {
 		err.retried = attempts > 1
+		err.message = w.plainRefusal(err.message)
 		if w.Resource.Is("", "secrets") {
 			err.message = redact(err.message, w.Body)
 		}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kite/internal/kube"
+	"kite/k8smod"
 	"kite/runtime"
 )
 
@@ -29,11 +30,21 @@ var (
 	namespaces      = &kube.Resource{Version: "v1", Kind: "Namespace", Plural: "namespaces"}
 	serviceAccounts = &kube.Resource{Version: "v1", Kind: "ServiceAccount", Plural: "serviceaccounts", Namespaced: true}
 
-	errNoTestCluster = errors.New("tests use a cluster only when told which: pass --local for a throwaway one, or --context, --kubeconfig or -n")
+	errNoTestCluster = errors.New("tests use a cluster only when told which: pass --local for a throwaway one, or --context, --kubeconfig or -n; " +
+		"for one in memory, call test.cluster() first")
 )
 
 func (f *testFile) Prepare(output io.Writer) (runtime.Options, []*runtime.Module, func()) {
-	options, cluster := f.options, f.runner.clusterOptions()
+	return f.prepare(output, f.runner.clusterOptions())
+}
+
+func (f *testFile) HasCluster() bool {
+	client := f.runner.config.Cluster.Client
+	return f.runner.config.Local != nil || cmp.Or(client.Kubeconfig, client.Context, client.Namespace) != ""
+}
+
+func (f *testFile) prepare(output io.Writer, cluster k8smod.Options) (runtime.Options, []*runtime.Module, func()) {
+	options := f.options
 	options.Stdout, options.Stderr, options.Log = output, output, f.runner.config.Log.Logger(output)
 	cluster.Client.Log, cluster.AllNamespaces, cluster.Prepare = options.Log, false, f.connect
 	// Scripts that run side by side would fight for their health_port.
@@ -43,14 +54,14 @@ func (f *testFile) Prepare(output io.Writer) (runtime.Options, []*runtime.Module
 }
 
 func (f *testFile) connect(ctx context.Context, client *kube.Options) error {
+	if !f.HasCluster() {
+		return errNoTestCluster
+	}
 	if err := f.runner.useLocalCluster(ctx, client); err != nil {
 		return err
 	}
 	if client.Namespace != "" {
 		return nil
-	}
-	if client.Kubeconfig == "" && client.Context == "" {
-		return errNoTestCluster
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()

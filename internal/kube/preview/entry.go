@@ -61,7 +61,7 @@ func (e *entry) amendLocked(q kube.Query, found *kube.Object) *kube.Object {
 	if found != nil && found.ResourceVersion != inventedVersion && found.Get("kind").Str == e.resource.Kind {
 		e.followLocked(found)
 	}
-	if e.result == nil || !selects(q, e.result) {
+	if e.result == nil || !q.Selects(e.result) {
 		return nil
 	}
 	return e.result

@@ -9,9 +9,6 @@ import (
 	"github.com/tidwall/gjson"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
@@ -29,7 +26,7 @@ func (w *write) edit(ctx context.Context) (*kube.Object, error) {
 	if w.Verb == kube.Apply {
 		return w.reapply(ctx)
 	}
-	text, err := w.patchLocally()
+	text, err := w.Patched(w.result.JSON)
 	if err != nil {
 		const code = http.StatusUnprocessableEntity
 		return nil, kube.Explain(apierrors.NewGenericServerResponse(code, "patch", resource, w.Key.Name, err.Error(), 0, true))
@@ -56,41 +53,14 @@ func (w *write) edit(ctx context.Context) (*kube.Object, error) {
 func (w *write) within(text string) *kube.Object {
 	switch {
 	case w.Subresource == "status":
-		text = copyPath(w.result.JSON, text, "status")
+		text = rawjson.Copy(w.result.JSON, text, "status")
 	case w.Resource.HasStatus:
-		text = copyPath(text, w.result.JSON, "status")
+		text = rawjson.Copy(text, w.result.JSON, "status")
 	}
 	for _, field := range []string{"uid", "resourceVersion", "deletionTimestamp", "deletionGracePeriodSeconds"} {
-		text = copyPath(text, w.result.JSON, "metadata."+field)
+		text = rawjson.Copy(text, w.result.JSON, "metadata."+field)
 	}
 	return edited(w.result, text)
-}
-
-func (w *write) patchLocally() (string, error) {
-	current, patch := []byte(w.result.JSON), []byte(w.Body)
-	var next []byte
-	var err error
-	switch w.Verb {
-	case kube.JSONPatch:
-		var operations jsonpatch.Patch
-		operations, err = jsonpatch.DecodePatch(patch)
-		if err == nil {
-			next, err = operations.Apply(current)
-		}
-	case kube.StrategicPatch:
-		kind := schema.GroupVersionKind{Group: w.Resource.Group, Version: w.Resource.Version, Kind: w.Resource.Kind}
-		shape, unknown := scheme.Scheme.New(kind)
-		if unknown != nil {
-			return "", errors.New("only built-in kinds take a strategic merge patch")
-		}
-		next, err = strategicpatch.StrategicMergePatch(current, patch, shape)
-	default:
-		next, err = jsonpatch.MergePatch(current, patch)
-	}
-	if err != nil && w.Resource.Is("", "secrets") {
-		err = errors.New("the patch does not fit the Secret")
-	}
-	return string(next), err
 }
 
 // reapply lays an apply over earlier writes. Only the server knows who owns
@@ -125,17 +95,10 @@ func copyNamed(to, from string, names gjson.Result, prefix string) string {
 		if path := prefix + gjson.Escape(key); value.IsObject() {
 			to = copyNamed(to, from, value, path+".")
 		} else {
-			to = copyPath(to, from, path)
+			to = rawjson.Copy(to, from, path)
 		}
 	}
 	return to
-}
-
-func copyPath(to, from, path string) string {
-	if value := gjson.Get(from, path); value.Exists() {
-		return rawjson.Set(to, path, value.Raw)
-	}
-	return rawjson.Delete(to, path)
 }
 
 // mergeDiff and merged take only JSON mappings, for which they cannot fail.

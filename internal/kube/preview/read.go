@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"kite/internal/kube"
@@ -95,18 +93,4 @@ func (b *backend) PreviewedKinds() kube.Catalog {
 // inventedKind reports whether only the preview has the resource's CRD.
 func (b *backend) inventedKind(res *kube.Resource) bool {
 	return slices.Contains(b.PreviewedKinds(), res)
-}
-
-// selects takes a field selector's names for paths, which nearly all of them are.
-func selects(q kube.Query, obj *kube.Object) bool {
-	byLabel, labelErr := labels.Parse(q.Labels)
-	byField, fieldErr := fields.ParseSelector(q.Fields)
-	if labelErr != nil || fieldErr != nil || q.Resource.Namespaced && q.Namespace != "" && q.Namespace != obj.Namespace {
-		return false
-	}
-	values := fields.Set{}
-	for _, term := range byField.Requirements() {
-		values[term.Field] = obj.Get(term.Field).String()
-	}
-	return obj.Matches(byLabel) && byField.Matches(values)
 }

@@ -131,3 +131,11 @@ func Delete(text, path string) string {
 	}
 	return text
 }
+
+// Copy returns to with the value that from has at a path, or without one if from has none.
+func Copy(to, from, path string) string {
+	if value := gjson.Get(from, path); value.Exists() {
+		return Set(to, path, value.Raw)
+	}
+	return Delete(to, path)
+}

@@ -143,5 +143,5 @@ assert.eq(k8s.try_diff(manifest(**{"not valid": "1"})).reason, "Invalid")
 # The server answers a patch of the wrong type with the whole Secret.
 for patch, form in [({"immutable": "yes"}, "merge"), ([{"op": "add", "path": "/immutable", "value": "yes"}], "json")]:
     error = k8s.try_patch("secret", "a", patch, type = form).error
-    assert.contains(error, "Secret.immutable of type bool")
+    assert.contains(error, "immutable: got string, want bool")
     assert.eq(base64.encode("before") in error, False)

@@ -1,0 +1,191 @@
+package testmod
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kite/internal/engine/control"
+	"kite/internal/engine/control/children"
+	"kite/internal/kube"
+	"kite/internal/kube/rawjson"
+	"kite/internal/values/object"
+	"kite/k8smod"
+	"kite/runtime"
+	"kite/starlib"
+)
+
+var (
+	objParam     = runtime.Any.Arg("obj")
+	handlerParam = runtime.Func("fn(obj)", 1).Arg("fn")
+)
+
+// handlerMethods are named after the keywords of k8s.control.
+var handlerMethods = []*runtime.Builtin{
+	method(runtime.Builtin{
+		Name: "reconcile", Doc: "Calls a `reconcile` or `on_create` handler. `event` is for one that takes two arguments.",
+		Params:   []runtime.Param{runtime.Func("fn(obj) or fn(event, obj)", 1, 2).Arg("fn"), objParam},
+		Keywords: []runtime.Param{runtime.OneOf("ADDED", "MODIFIED", "DELETED").Default("event", starlark.String(control.Added))},
+	}, cluster.reconcile),
+	method(runtime.Builtin{
+		Name: "on_update", Doc: "Calls an `on_update` handler.",
+		Params: []runtime.Param{runtime.Func("fn(old, new)", 2).Arg("fn"), runtime.Any.Arg("old"), objParam},
+	}, cluster.onUpdate),
+	method(runtime.Builtin{
+		Name: "on_delete", Doc: "Calls an `on_delete` handler. The object is then no longer in the cluster.",
+		Params: []runtime.Param{handlerParam, objParam},
+	}, func(cl cluster, c *runtime.Call) (starlark.Value, error) { return cl.announceDeletion(c, nil) }),
+	method(runtime.Builtin{
+		Name: "finalize", Doc: "Calls a `finalize` handler, with the object marked for deletion.",
+		Params: []runtime.Param{handlerParam, objParam},
+	}, cluster.finalize),
+}
+
+// storeArg stores an argument, and returns it as stored.
+func (cl cluster) storeArg(c *runtime.Call, param string) (m kube.Manifest, err error) {
+	if m, err = cl.manifestArg(c, param); err == nil {
+		m, err = cl.store(c, m)
+	}
+	if err != nil {
+		return m, fmt.Errorf("%s: %w", param, err)
+	}
+	return m, nil
+}
+
+func (cl cluster) store(c *runtime.Call, m kube.Manifest) (kube.Manifest, error) {
+	obj, err := cl.Put(c.Context(), m)
+	if err == nil {
+		m.JSON = obj.JSON
+	}
+	return m, err
+}
+
+func (cl cluster) reconcile(c *runtime.Call) (starlark.Value, error) {
+	event := control.Event(strings.ToUpper(c.String("event")))
+	var leading starlark.Tuple
+	if !runtime.Accepts(c.Callable("fn"), 1) {
+		leading = starlark.Tuple{starlark.String(event)}
+	} else if event == control.Deleted {
+		return nil, fmt.Errorf("a controller does not call fn(obj) for the event %s", event)
+	}
+	if event == control.Deleted {
+		return cl.announceDeletion(c, leading)
+	}
+	m, err := cl.storeArg(c, "obj")
+	if err != nil {
+		return nil, err
+	}
+	return cl.call(c, leading, m, readResult(c))
+}
+
+func (cl cluster) onUpdate(c *runtime.Call) (starlark.Value, error) {
+	old, err := cl.storeArg(c, "old")
+	if err != nil {
+		return nil, err
+	}
+	m, err := cl.storeArg(c, "obj")
+	if err != nil {
+		return nil, err
+	}
+	if before, after := old.Resource.Describe(old.Key), m.Resource.Describe(m.Key); before != after {
+		return nil, fmt.Errorf("old is %s and obj is %s; want two versions of one object", before, after)
+	}
+	return cl.call(c, starlark.Tuple{object.DictFromJSON(old.JSON)}, m, readResult(c))
+}
+
+func (cl cluster) announceDeletion(c *runtime.Call, leading starlark.Tuple) (starlark.Value, error) {
+	m, err := cl.storeArg(c, "obj")
+	if err != nil {
+		return nil, err
+	}
+	cl.Remove(m)
+	return cl.call(c, leading, m, func(starlark.Value) (control.Result, error) { return control.Result{}, nil })
+}
+
+func (cl cluster) finalize(c *runtime.Call) (starlark.Value, error) {
+	m, err := cl.storeArg(c, "obj")
+	if err != nil {
+		return nil, err
+	}
+	obj := kube.Parse(m.JSON)
+	if !obj.Deleting {
+		m.JSON = rawjson.Set(m.JSON, "metadata.deletionTimestamp", rawjson.Encode(metav1.NewTime(c.Now())))
+	}
+	if len(obj.Finalizers()) == 0 {
+		// Without one, the handler's first write to the object would end it.
+		m.JSON = rawjson.Set(m.JSON, "metadata.finalizers", `["kite/test"]`)
+	}
+	if m, err = cl.store(c, m); err != nil {
+		return nil, err
+	}
+	return cl.call(c, nil, m, func(v starlark.Value) (result control.Result, err error) {
+		result.Requeue, err = k8smod.ReadFinalizeResult(v)
+		return result, err
+	})
+}
+
+// A resultReader converts what a handler returned.
+type resultReader func(starlark.Value) (control.Result, error)
+
+func readResult(c *runtime.Call) resultReader {
+	return func(v starlark.Value) (control.Result, error) {
+		return k8smod.ReadResult(v, func(message string) { c.Host().Log().Warn(message) })
+	}
+}
+
+// call calls the argument fn with the leading arguments and the handled object.
+func (cl cluster) call(c *runtime.Call, leading starlark.Tuple, handled kube.Manifest, read resultReader) (starlark.Value, error) {
+	fn, earlier := c.Callable("fn"), len(cl.Requests())
+	defer cl.all.Handle(children.DefaultNamespace(kube.Parse(handled.JSON)))()
+	returned, err := starlark.Call(c.Thread, fn, append(leading, object.DictFromJSON(handled.JSON)), nil)
+	if err != nil {
+		return nil, err
+	}
+	requests := cl.Requests()
+	outcome := starlark.StringDict{
+		"returned": returned, "writes": writeValues(requests[min(earlier, len(requests)):]),
+		"children": starlark.None, "status": starlark.None, "requeue": starlark.None,
+	}
+	result, err := read(returned)
+	if err == nil && result.Children != nil {
+		outcome["children"], err = cl.checkChildren(c, handled, result.Children)
+	}
+	if err == nil && result.Status != "" {
+		outcome["status"] = object.FromJSON(result.Status)
+		handled.JSON = rawjson.Set(handled.JSON, "status", result.Status)
+		err = cl.Check(handled)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", fn.Name(), err)
+	}
+	if result.Requeue == control.Now {
+		outcome["requeue"] = starlib.Duration(0)
+	} else if result.Requeue != 0 {
+		outcome["requeue"] = starlib.Duration(result.Requeue)
+	}
+	return object.NewRecord("test.outcome", outcome), nil
+}
+
+// checkChildren returns the children as objects, unless a controller or the cluster would refuse one.
+func (cl cluster) checkChildren(c *runtime.Call, parent kube.Manifest, returned []control.Child) (starlark.Value, error) {
+	namespace := children.DefaultNamespace(kube.Parse(parent.JSON))
+	seen := []kube.Ref{parent.Resource.Ref(parent.Key)}
+	values := make([]starlark.Value, len(returned))
+	for i, child := range returned {
+		m, err := cl.Manifest(c.Context(), child.JSON, namespace)
+		if err == nil {
+			err = cl.Check(m)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("child %d: %w", i, err)
+		}
+		if slices.Contains(seen, m.Resource.Ref(m.Key)) {
+			return nil, fmt.Errorf("%s is returned twice, or is the parent itself", m.Resource.Describe(m.Key))
+		}
+		seen, values[i] = append(seen, m.Resource.Ref(m.Key)), object.DictFromJSON(m.JSON)
+	}
+	return starlark.NewList(values), nil
+}
