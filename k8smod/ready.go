@@ -4,6 +4,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"kite/internal/kube"
+	"kite/internal/kube/standin"
 	"kite/runtime"
 )
 
@@ -28,7 +29,7 @@ func (k *K8s) ready(c *runtime.Call) (starlark.Value, error) {
 		return nil, err
 	}
 	kind := obj.Get("apiVersion").Str + "/" + obj.Get("kind").Str
-	for _, client := range k.connections() {
+	for _, client := range k.connections(c) {
 		if res, err := client.Known(kind); err == nil {
 			health, err := client.Health(c.Context(), res, obj)
 			return starlark.Bool(health.Ready), err
@@ -38,7 +39,10 @@ func (k *K8s) ready(c *runtime.Call) (starlark.Value, error) {
 }
 
 // connections returns the clients that the script has, the default one first.
-func (k *K8s) connections() (clients []*kube.Client) {
+func (k *K8s) connections(c *runtime.Call) (clients []*kube.Client) {
+	if given := standin.Of(c.Context()); given != nil {
+		return given.Clients()
+	}
 	if client := k.client.Load(); client != nil {
 		clients = append(clients, client)
 	}

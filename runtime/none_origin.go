@@ -186,7 +186,7 @@ func (t *tracer) traceCall(call *syntax.CallExpr, stack starlark.CallStack) {
 	switch {
 	case name != nil && name.Name == searchName:
 		t.trace(call.Args[0], stack)
-	case name != nil && name.Binding.(*resolve.Binding).Scope == resolve.Universal:
+	case name != nil && name.Binding.(*resolve.Binding).Scope == resolve.Universal, name != nil && name.Name == "hasattr":
 		// str, len and the like never give None.
 	case callee.function != nil:
 		t.traceResult(call, callee.function, stack)

@@ -40,7 +40,7 @@ func (c *Client) awaitsFirstStatus(ctx context.Context, res *Resource, obj *Obje
 
 // publishedSchema returns a custom kind's schema, or nothing if the server has none or keeps it from this user.
 func (c *Client) publishedSchema(ctx context.Context, res *Resource) (gjson.Result, error) {
-	if res.schema != "" {
+	if res.schema != "" || c.options.StandIn != nil {
 		return gjson.Parse(res.schema), nil
 	}
 	s := c.schemas.of(res)

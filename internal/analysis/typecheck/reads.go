@@ -43,7 +43,7 @@ func (r *readJudge) visit(n syntax.Node) {
 		owners := r.flow.Seen(e.X)
 		r.guess(owners, e.Name, e.Name.Name)
 		if !r.notRead[e] {
-			r.read(e, owners, e.Name)
+			r.read(r.flow.Seen(e), owners, e.Name)
 			r.readRecord(e, owners)
 			r.warnIfHidden(e, owners)
 		}
@@ -53,17 +53,19 @@ func (r *readJudge) visit(n syntax.Node) {
 			r.guess(owners, e.Y, keys[0])
 		}
 		if !r.notRead[e] {
-			r.read(e, owners, e.Y)
+			r.read(r.flow.Seen(e), owners, e.Y)
 		}
+	case *syntax.CallExpr:
+		r.readPath(e)
 	}
 }
 
-// read reports a field that none of the owners has.
-func (r *readJudge) read(e syntax.Expr, owners flow.Set, name syntax.Expr) {
+// read reports a field that none of the owners has. values are what reading it gives.
+func (r *readJudge) read(values, owners flow.Set, name syntax.Expr) {
 	var lacking []*schema.Type
 	var key string
 	assumed := false
-	for _, v := range r.flow.Seen(e) {
+	for _, v := range values {
 		p, isPart := v.(part)
 		switch {
 		case v == flow.None[0]:

@@ -3,6 +3,8 @@ package standin
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"kite/internal/kube"
@@ -96,11 +98,19 @@ func (all *Clusters) HandledNamespace() (namespace string, ok bool) {
 	return *all.handledNamespace, true
 }
 
-// Close stops the clients' caches.
-func (all *Clusters) Close() {
+// Clients returns the clusters' clients, the default one first.
+func (all *Clusters) Clients() (clients []*kube.Client) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	for _, cluster := range all.byContext {
-		cluster.Client.Close()
+	for _, name := range slices.Sorted(maps.Keys(all.byContext)) {
+		clients = append(clients, all.byContext[name].Client)
+	}
+	return clients
+}
+
+// Close stops the clients' caches.
+func (all *Clusters) Close() {
+	for _, client := range all.Clients() {
+		client.Close()
 	}
 }
