@@ -30,6 +30,13 @@ func ownedPod(name string, owner testenv.Object) string {
 		gpuSpec, name, owner.Str("apiVersion"), owner.Str("kind"), owner.Name(), owner.Str("metadata.uid"))
 }
 
+func looseCRD(group, version, kind, scope string) string {
+	return fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[5]ss.%[1]s}, spec: {
+		group: %[1]s, scope: %[4]s, names: {kind: %[3]s, plural: %[5]ss},
+		versions: [{name: %[2]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
+		group, version, kind, scope, strings.ToLower(kind))
+}
+
 // Definitions and CRDs apply to a whole cluster, so these steps have their own.
 func TestListFollowsTheCluster(t *testing.T) {
 	t.Parallel()
@@ -47,9 +54,7 @@ func TestListFollowsTheCluster(t *testing.T) {
 	expect("[]")
 
 	t.Log("a CRD arrives for a built-in definition")
-	env.Apply(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: pytorchjobs.kubeflow.org}, spec: {
-		group: kubeflow.org, scope: Namespaced, names: {kind: PyTorchJob, plural: pytorchjobs},
-		versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)
+	env.Apply(looseCRD("kubeflow.org", "v1", "PyTorchJob", "Namespaced"))
 	job := env.Apply(`{apiVersion: kubeflow.org/v1, kind: PyTorchJob, metadata: {name: j},
 		spec: {pytorchReplicaSpecs: {Worker: {replicas: 2, template: {spec: ` + gpuSpec + `}}}}}`)
 	expect(`["PyTorchJob 0/4"]`)
@@ -85,7 +90,31 @@ func TestListFollowsTheCluster(t *testing.T) {
 	expect(`["Job 0/0"]`)
 	env.Apply(claimTemplate)
 	expect(`["Job 0/8"]`)
+
+	t.Log("a runtime arrives, and changes")
+	env.Apply(looseCRD("trainer.kubeflow.org", "v1alpha1", "ClusterTrainingRuntime", "Cluster"))
+	env.Apply(looseCRD("trainer.kubeflow.org", "v1alpha1", "TrainJob", "Namespaced"))
+	env.Apply(`{apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainJob, metadata: {name: t}, spec: {runtimeRef: {name: torch}}}`)
+	expect(`["Job 0/8", "TrainJob 0/0"]`)
+	env.Apply(`{apiVersion: trainer.kubeflow.org/v1alpha1, kind: ClusterTrainingRuntime, metadata: {name: torch},
+		spec: {template: {spec: {replicatedJobs: [{name: node, template: {spec: {parallelism: 3, template: {spec: ` + gpuSpec + `}}}}]}}}}`)
+	expect(`["Job 0/8", "TrainJob 0/6"]`)
+	env.Patch("clustertrainingruntimes", "torch", `[{op: add, path: /spec/template/spec/replicatedJobs/0/template/spec/parallelism, value: 5}]`)
+	expect(`["Job 0/8", "TrainJob 0/10"]`)
 	kite.Stop()
+
+	t.Log("a runtime that may not be read is a gap")
+	proxy := env.NewProxy()
+	proxy.SetHook(func(x *testenv.Exchange) {
+		if x.Resource == "clustertrainingruntimes" {
+			x.Fail(http.StatusForbidden)
+		} else {
+			x.Forward()
+		}
+	})
+	read := []string{"exec", "-n", env.Namespace, `w = karta.workload(k8s.get("trainjob", "t")); print(w.total_requests, w.gaps)`}
+	env.Start(testenv.Command{Args: read}).WaitOutput(`{"nvidia.com/gpu": "10"} []`)
+	env.Start(testenv.Command{Args: read, Proxy: proxy}).WaitOutput(`{} ["its runtime could not be read`)
 }
 
 const (
