@@ -63,12 +63,8 @@ def save_labelled(obj, w):
     if not w.save():
         return None
     if REFUSED not in obj.metadata.annotations:
-        k8s.event(obj, "PodTemplateNotLabeled", "Could not inject pod-template label: " + refusal(saved.error), type = "Warning")
+        k8s.event(obj, "PodTemplateNotLabeled", "Could not inject pod-template label: " + saved.error, type = "Warning")
     return w
-
-def refusal(error):
-    """Drops the dump of the whole template that the API server puts before its reason."""
-    return regexp.replace(r"Invalid value: (\{|[\w.]+\{|\[).*[\}\]]: ", error, "")
 
 def reconcile(obj):
     if k8s.is_deleting(obj):

@@ -2,6 +2,7 @@ package karta
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"kite/internal/base/input"
@@ -64,4 +65,19 @@ func TestKindsThatServeSuspendOnlyOnRequest(t *testing.T) {
 	}
 	expect(t, kinds, "[CronJob Job JobSet JAXJob MPIJob MPIJob PyTorchJob TFJob XGBoostJob RayCluster RayJob SparkApplication TrainJob]")
 	expectError(t, cases()["multinode"].Suspend(t.Context()), "scale_to_zero")
+}
+
+func TestCopyOfABuiltInDefinitionWithoutItsAnnotationsIsFlagged(t *testing.T) {
+	object := cases()["autoscaled"]
+	bare := edited(object.definition.JSON, "null", "metadata", "annotations")
+	for definition, flagged := range map[string]bool{
+		object.definition.JSON:                   false,
+		bare:                                     true,
+		edited(bare, "ours", "metadata", "name"): false,
+	} {
+		var registry Registry
+		registry.SetCluster([]string{definition})
+		w := must(NewWorkload(must(registry.Lookup(object.definition.Kind)), object.Object()))
+		expect(t, strings.Contains(fmt.Sprint(must(w.Gaps(t.Context()))), "install --force"), fmt.Sprint(flagged))
+	}
 }

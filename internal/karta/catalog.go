@@ -2,11 +2,13 @@ package karta
 
 import (
 	"embed"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"kite/internal/base/input"
+	"kite/internal/base/spell"
 	"kite/internal/karta/jq"
 )
 
@@ -20,6 +22,26 @@ var (
 // Catalog returns the built-in definitions, sorted by name. Each one's JSON is
 // ready to be created in a cluster.
 func Catalog() []*Definition { return slices.Clone(catalog()) }
+
+// FindBuiltIn returns the built-in definition with a name, or the only one of a kind such as rayjob or rayjobs.
+func FindBuiltIn(name string) (*Definition, error) {
+	var found []*Definition
+	var names, known []string
+	for _, d := range catalog() {
+		kind := strings.ToLower(d.Kind.Kind)
+		if slices.Contains([]string{d.Name, kind, d.Resource}, strings.ToLower(name)) {
+			found, names = append(found, d), append(names, d.Name)
+		}
+		known = append(known, d.Name, kind)
+	}
+	switch len(found) {
+	case 0:
+		return nil, fmt.Errorf("no built-in definition or kind is named %q%s", name, spell.Hint(name, known))
+	case 1:
+		return found[0], nil
+	}
+	return nil, fmt.Errorf("several built-in definitions describe a %s; name one of %s", name, strings.Join(names, ", "))
+}
 
 var catalog = sync.OnceValue(func() (definitions []*Definition) {
 	for _, source := range catalogSources() {

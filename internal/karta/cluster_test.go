@@ -2,11 +2,13 @@ package karta
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
@@ -75,12 +77,46 @@ func TestSaveAgainstTheAPIServer(t *testing.T) {
 	expectError(t, err, "deleted and made again")
 }
 
+func TestRefusedTemplateEditGivesTheCause(t *testing.T) {
+	t.Parallel()
+	const pod = `{restartPolicy: Never, nodeSelector: {no-such: node}, containers: [{name: main, image: app}]}`
+	env := testenv.New(t)
+	for object, want := range map[string]string{
+		`{apiVersion: batch/v1, kind: Job, metadata: {name: w}, spec: {template: {spec: ` + pod + `}}}`: "spec.template: field is immutable (edited: spec.template.spec.schedulerName)",
+		`{apiVersion: v1, kind: Pod, metadata: {name: w}, spec: ` + pod + `}`:                           "(edited: spec.schedulerName)",
+	} {
+		env.Apply(object)
+		kind := builtIn(object).definition
+		remote := remoteOf(env.Dynamic.Resource(kind.Kind.GroupVersion().WithResource(kind.Resource)).Namespace(env.Namespace), "w")
+		w := builtIn(must(remote.Get(t.Context())))
+		check(t, w.Apply(t.Context(), editOf(must(w.Templates(t.Context()))[0], "gang", "spec", "schedulerName")))
+		_, err := w.Save(t.Context(), remote)
+		expectError(t, err, want)
+		if !apierrors.IsInvalid(err) || len(err.Error()) > 500 || strings.ContainsAny(err.Error(), "{\n") {
+			t.Errorf("want a short Invalid error, got %v", err)
+		}
+	}
+}
+
+func TestSuspensionThatTheServerDropsIsAnError(t *testing.T) {
+	t.Parallel()
+	env := testenv.New(t)
+	env.Apply(`{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: main, image: app}]}}`)
+	remote := remoteOf(env.Dynamic.Resource(schema.GroupVersionResource{Version: "v1", Resource: "pods"}).Namespace(env.Namespace), "p")
+	definition := edited(must(FindBuiltIn("pod")).JSON, `{suspendActions: [{path: .spec.suspend, value: "true"}], resumeActions: [{path: .spec.suspend, value: "false"}]}`,
+		"spec", "structureDefinition", "rootComponent", "suspendDefinition")
+	w := must(NewWorkload(must(Parse(definition)), must(remote.Get(t.Context()))))
+	check(t, w.Suspend(t.Context()))
+	_, err := w.Save(t.Context(), remote)
+	expectError(t, err, "did not keep it")
+}
+
 func TestCRDStoresTheCatalogUnchanged(t *testing.T) {
 	t.Parallel()
 	env := testenv.New(t)
 	env.Apply(CRD())
 	for _, definition := range Catalog() {
-		name := env.Namespace + "-" + definition.Resource
+		name := env.Namespace + "-" + definition.Name
 		// Experimental, so that other tests on a shared cluster do not pick it up.
 		object := edited(edited(definition.JSON, name, "metadata", "name"), "true", "spec", "experimental")
 		env.Apply(object)

@@ -149,14 +149,12 @@ func (w *Workload) Component(ctx context.Context, name string) (*Component, erro
 	if err != nil {
 		return nil, err
 	}
-	var names []string
 	for _, component := range components {
 		if component.Name == name {
 			return component, nil
 		}
-		names = append(names, component.Name)
 	}
-	return nil, fmt.Errorf("definition %q has no component %q, only %q", w.definition.Name, name, names)
+	return nil, fmt.Errorf("definition %q has no component %q, only %q", w.definition.Name, name, w.definition.componentNames())
 }
 
 // Templates returns the instances that have a template, in the order of

@@ -43,6 +43,13 @@ type Definition struct {
 	references []referenceRule
 	suspension suspendRules
 	gaps       []caveat
+
+	workloadExpressions []*expression
+	// lacksAdditions marks a cluster's copy of a built-in definition that counts less than that one.
+	lacksAdditions bool
+	// file and object say where ParseFile found it.
+	file   string
+	object input.Object
 }
 
 // Suspendable reports whether the kind has a suspend switch that needs no
@@ -56,6 +63,13 @@ func (d *Definition) hasSwitch() bool {
 		}
 	}
 	return false
+}
+
+func (d *Definition) componentNames() (names []string) {
+	for _, component := range d.components {
+		names = append(names, component.name)
+	}
+	return names
 }
 
 func (d *Definition) component(name string) *componentRules {
@@ -96,7 +110,8 @@ func (c *componentRules) lineage() []*componentRules {
 // expression is a jq expression with the field of the definition that holds it.
 type expression struct {
 	*jq.Expression
-	definition, field string
+	definition string
+	field      jsontree.Path
 }
 
 func (e *expression) errorf(format string, args ...any) error {
@@ -121,24 +136,35 @@ func (e *expression) paths(ctx context.Context, input jsontree.Value) ([]jsontre
 
 // FieldError is one fault of a definition.
 type FieldError struct {
-	Field   string // such as spec.structureDefinition.childComponents[0].ownerRef
+	Field   jsontree.Path // such as spec.structureDefinition.childComponents[0].ownerRef
 	Message string
 }
 
 // InvalidError lists every fault of a definition.
 type InvalidError struct {
 	Name   string
-	Place  string // "file:line", from ParseFile
 	Faults []FieldError
+
+	file   string // "" unless it comes from ParseFile
+	object input.Object
 }
 
-// Error gives one line for each fault, each naming the definition and the field.
+// invalid returns nil if there are no faults.
+func (d *Definition) invalid(faults []FieldError) error {
+	if len(faults) == 0 {
+		return nil
+	}
+	return &InvalidError{d.Name, faults, d.file, d.object}
+}
+
+// Error gives one line for each fault, each naming the definition and the field,
+// and the line of that field if it is in a file.
 func (e *InvalidError) Error() string {
 	lines := make([]string, len(e.Faults))
 	for i, fault := range e.Faults {
 		lines[i] = fmt.Sprintf("definition %q: %s: %s", e.Name, fault.Field, fault.Message)
-		if e.Place != "" {
-			lines[i] = e.Place + ": " + lines[i]
+		if e.file != "" {
+			lines[i] = fmt.Sprintf("%s:%d: %s", e.file, e.object.LineOf(fault.Field), lines[i])
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -165,6 +191,11 @@ func ParseFile(name, text string) ([]*Definition, error) {
 	if len(objects) == 0 {
 		return nil, fmt.Errorf("%s: holds no definition", name)
 	}
+	return ParseObjects(name, objects)
+}
+
+// ParseObjects is ParseFile for some of the objects of a file.
+func ParseObjects(name string, objects []input.Object) ([]*Definition, error) {
 	var (
 		definitions []*Definition
 		errs        []error
@@ -176,11 +207,12 @@ func ParseFile(name, text string) ([]*Definition, error) {
 		}
 		if err != nil {
 			if invalid, ok := errors.AsType[*InvalidError](err); ok {
-				invalid.Place = fmt.Sprintf("%s:%d", name, object.Line)
+				invalid.file, invalid.object = name, object
 			}
 			errs = append(errs, err)
 			continue
 		}
+		definition.file, definition.object = name, object
 		definitions = append(definitions, definition)
 	}
 	return definitions, errors.Join(errs...)
@@ -196,11 +228,13 @@ func CheckUnique(definition *Definition, others []*Definition) error {
 	return nil
 }
 
+var rootKindPath = jsontree.Path{"spec", "structureDefinition", "rootComponent", "kind"}
+
 func duplicateError(definition *Definition, other string) error {
-	return &InvalidError{Name: definition.Name, Faults: []FieldError{{
-		"spec.structureDefinition.rootComponent.kind",
+	return definition.invalid([]FieldError{{
+		rootKindPath,
 		fmt.Sprintf("definition %q also describes %s; remove one of them", other, FormatKind(definition.Kind)),
-	}}}
+	}})
 }
 
 // FormatKind gives group/version/kind, or version/kind for the core group.

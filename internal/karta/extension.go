@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"kite/internal/base/input"
 	"kite/internal/base/jsontree"
 	"kite/internal/base/spell"
@@ -21,7 +23,19 @@ const (
 	functionsAnnotation  = "kite/functions" // holds jq, not YAML
 )
 
-var extensionAnnotations = []string{componentsAnnotation, referencesAnnotation, suspendAnnotation, gapsAnnotation, functionsAnnotation}
+// ExtensionAnnotations are as much a part of a definition as its spec.
+var ExtensionAnnotations = []string{componentsAnnotation, referencesAnnotation, suspendAnnotation, gapsAnnotation, functionsAnnotation}
+
+// Extensions returns those of the ExtensionAnnotations that the definition has.
+func (d *Definition) Extensions() map[string]string {
+	extensions := map[string]string{}
+	for _, key := range ExtensionAnnotations {
+		if text := gjson.Get(d.JSON, "metadata.annotations."+key); text.Exists() {
+			extensions[key] = text.Str
+		}
+	}
+	return extensions
+}
 
 // overlayFunction is open to every expression in an annotation. It merges as a
 // strategic merge patch does: maps by key, and lists of named entries by name.
@@ -84,9 +98,9 @@ func (d *Definition) readExtensions(r *reading, object jsontree.Value) {
 	for _, key := range jsontree.Keys(annotations) {
 		if key == functionsAnnotation {
 			r.readFunctions(path.Join(key), typed[string](r, path.Join(key), annotations[key], wantText))
-		} else if slices.Contains(extensionAnnotations, key) {
+		} else if slices.Contains(ExtensionAnnotations, key) {
 			decoded[key] = r.decodeYAML(path.Join(key), typed[string](r, path.Join(key), annotations[key], "a string that holds YAML"))
-		} else if hint := spell.Hint(key, extensionAnnotations); hint != "" && strings.HasPrefix(key, "kite/") {
+		} else if hint := spell.Hint(key, ExtensionAnnotations); hint != "" && strings.HasPrefix(key, "kite/") {
 			r.fault(path.Join(key), "unknown annotation%s", hint)
 		}
 	}

@@ -20,6 +20,8 @@ type reading struct {
 	compiler compiler
 	faults   []FieldError
 	sections []*section
+	// workloadExpressions are those that run on the workload, and not on a pod.
+	workloadExpressions []*expression
 
 	inAnnotation bool   // the expressions now being read may call functions
 	functions    string // from kite/functions
@@ -42,7 +44,7 @@ func (r *reading) section(path jsontree.Path, fields jsontree.Map) *section {
 }
 
 func (r *reading) fault(path jsontree.Path, format string, args ...any) {
-	r.faults = append(r.faults, FieldError{path.String(), fmt.Sprintf(format, args...)})
+	r.faults = append(r.faults, FieldError{path, fmt.Sprintf(format, args...)})
 }
 
 func (r *reading) reportUnknownFields() {
@@ -140,5 +142,9 @@ func (r *reading) compile(path jsontree.Path, source string) *expression {
 		return nil
 	}
 	compiled.Source = source
-	return &expression{compiled, r.name, path.String()}
+	e := &expression{compiled, r.name, path}
+	if !slices.Contains(path, "podSelector") && !slices.Contains(path, "gangScheduling") {
+		r.workloadExpressions = append(r.workloadExpressions, e)
+	}
+	return e
 }

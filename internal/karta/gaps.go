@@ -28,6 +28,10 @@ func (w *Workload) Gaps(ctx context.Context) ([]string, error) {
 		stated = []string{err.Error()}
 	}
 	gaps = append(gaps, stated...)
+	if w.definition.lacksAdditions {
+		gaps = append(gaps, fmt.Sprintf("the cluster's definition %q lacks the kite/ annotations that complete the totals of the built-in one; "+
+			"kite karta install --force replaces it", w.definition.Name))
+	}
 	// A missing reference or a stated gap is the cause of whatever else is missing.
 	if len(gaps) == 0 {
 		gaps = unmatchedPaths(components)
@@ -65,7 +69,7 @@ func unmatchedPaths(components []*Component) (gaps []string) {
 
 func (c *componentRules) templateSource() string {
 	if len(c.parts) == 0 {
-		return c.pod.field
+		return c.pod.field.String()
 	}
 	return c.parts[0].source.Source
 }

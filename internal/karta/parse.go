@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kite/internal/base/jsontree"
+	"kite/internal/base/spell"
 )
 
 // parse is Parse, but beside an *InvalidError it returns what it could read.
@@ -25,7 +26,7 @@ func parse(json string, compile compiler) (*Definition, error) {
 	top.known = []string{"metadata", "status"}
 	if kind := top.text("kind"); kind != "" && kind != DefinitionKind.Kind {
 		top.faultAt("kind", "must be %s, not %q", DefinitionKind.Kind, kind)
-		return d, &InvalidError{Name: d.Name, Faults: r.faults}
+		return d, d.invalid(r.faults)
 	}
 	if version, want := top.text("apiVersion"), DefinitionKind.GroupVersion().String(); version != "" && version != want {
 		top.faultAt("apiVersion", "must be %s, not %q", want, version)
@@ -36,10 +37,8 @@ func parse(json string, compile compiler) (*Definition, error) {
 	d.readGangs(spec.child("optimizationInstructions").child("gangScheduling"))
 	d.readExtensions(r, object)
 	r.reportUnknownFields()
-	if len(r.faults) > 0 {
-		return d, &InvalidError{Name: d.Name, Faults: r.faults}
-	}
-	return d, nil
+	d.workloadExpressions = r.workloadExpressions
+	return d, d.invalid(r.faults)
 }
 
 func (d *Definition) readStructure(structure *section) {
@@ -100,7 +99,7 @@ func (d *Definition) readReference(s *section, key string) *componentRules {
 	}
 	component := d.component(name)
 	if component == nil {
-		s.faultAt(key, "no component is named %q", name)
+		s.faultAt(key, "no component is named %q%s", name, spell.Hint(name, d.componentNames()))
 	}
 	return component
 }

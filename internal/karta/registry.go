@@ -81,7 +81,7 @@ func (r *Registry) SetCluster(objects []string) (changed []schema.GroupVersionKi
 
 func reparse(previous parsedObject, object string) parsedObject {
 	spec := gjson.Get(object, "spec").Raw
-	for _, annotation := range extensionAnnotations {
+	for _, annotation := range ExtensionAnnotations {
 		spec += "\n" + gjson.Get(object, "metadata.annotations."+annotation).Raw
 	}
 	if previous.definition != nil && previous.spec == spec {
@@ -95,7 +95,17 @@ func reparse(previous parsedObject, object string) parsedObject {
 	if kind := definition.Kind; previous.definition != nil && err != nil && (kind.Group == "" || kind.Version == "" || kind.Kind == "") {
 		definition.Kind = previous.definition.Kind
 	}
+	definition.lacksAdditions = lacksAdditions(definition)
 	return parsedObject{spec, definition, err}
+}
+
+// lacksAdditions reports whether a definition has no kite/ annotation and hides the built-in
+// one of its name, which needs them for its totals. An earlier release installed such copies.
+func lacksAdditions(d *Definition) bool {
+	return len(d.Extensions()) == 0 && slices.ContainsFunc(Catalog(), func(builtIn *Definition) bool {
+		completesPods := slices.ContainsFunc(builtIn.components, func(c *componentRules) bool { return c.pod != nil })
+		return builtIn.Name == d.Name && builtIn.Kind == d.Kind && completesPods
+	})
 }
 
 func (r *Registry) makeEntries(parsed map[string]parsedObject) (entries []Entry) {

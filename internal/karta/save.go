@@ -46,14 +46,14 @@ type Remote struct {
 
 // Save writes the edits in one JSON patch and reports whether it wrote. With no
 // edits it sends nothing. Afterwards the workload holds the server's object and
-// has no edits; after an error it is as it was.
+// has no edits; if the patch was refused it is as it was.
 //
 // The patch carries no resourceVersion. It tests the uid, the old value of each
 // edited field and the name of each list entry on the way. The server answers a
 // failed test as it does an invalid object, so Save then reads the object and
 // repeats the edits on it. If that gives another patch (a list entry moved, or
 // someone made the map that a key goes into), Save sends that; if not, the
-// refusal is returned as it came. The error satisfies errors.IsConflict if the
+// refusal is returned, without its dumps. The error satisfies errors.IsConflict if the
 // object was remade or an edited field now has a different value.
 //
 // Edits of status are lost where the kind has a status subresource.
@@ -72,7 +72,7 @@ func (w *Workload) Save(ctx context.Context, remote Remote) (bool, error) {
 			}
 			w.saved = object
 			w.setObject(object)
-			return true, nil
+			return true, draft.checkSuspensionKept(ctx, object)
 		}
 		if !apierrors.IsInvalid(refusal) && !apierrors.IsConflict(refusal) {
 			return false, refusal
@@ -86,11 +86,26 @@ func (w *Workload) Save(ctx context.Context, remote Remote) (bool, error) {
 		}
 		refused := patch
 		if patch = draft.guardedPatch(); patch == refused && !apierrors.IsConflict(refusal) {
-			return false, refusal
+			return false, draft.explained(refusal)
 		}
 	}
 	*w = draft
 	return false, nil
+}
+
+// checkSuspensionKept fails if the edits suspend the workload and the stored object is not suspended.
+// The server accepts a switch that an older CRD lacks, and drops it.
+func (w *Workload) checkSuspensionKept(ctx context.Context, stored jsontree.Value) error {
+	suspended := func(object jsontree.Value) bool {
+		other := *w
+		other.setObject(object)
+		is, _ := other.Suspended(ctx) // an expression that fails has suspended nothing
+		return is
+	}
+	if suspended(w.object) && !suspended(w.saved) && !suspended(stored) && ctx.Err() == nil {
+		return w.notSuspendable("the server accepted the edit but did not keep it, so the kind's CRD or a webhook does not allow " + w.Patch())
+	}
+	return nil
 }
 
 // rebase repeats the edits on a newer version of the object.

@@ -51,7 +51,10 @@ func TestSavedFormsReadLikeTheCleanFile(t *testing.T) {
 
 func TestObjectsKeepOrderAndLines(t *testing.T) {
 	got, err := load("a: 1\n---\n{\"b\": 2}\n{\"c\": 3}\n---\n\nkind: AllowList\n---\nkind: List\n")
-	want := []Object{{`{"a":1}`, 1}, {`{"b":2}`, 3}, {`{"c":3}`, 4}, {`{"kind":"AllowList"}`, 7}}
+	for i := range got {
+		got[i].node = nil
+	}
+	want := []Object{{`{"a":1}`, 1, nil}, {`{"b":2}`, 3, nil}, {`{"c":3}`, 4, nil}, {`{"kind":"AllowList"}`, 7, nil}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}

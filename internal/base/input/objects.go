@@ -11,6 +11,8 @@ import (
 type Object struct {
 	JSON string // compact
 	Line int    // where the object starts
+
+	node *yaml.Node
 }
 
 // Objects returns the objects in a manifest, converted as JSON describes. A
@@ -41,7 +43,7 @@ func appendObjects(objects []Object, nodes []*yaml.Node) ([]Object, error) {
 			if err != nil {
 				return nil, err
 			}
-			objects = append(objects, Object{text, node.Line})
+			objects = append(objects, Object{text, node.Line, node})
 			continue
 		}
 		if items.Kind != yaml.SequenceNode && items.ShortTag() != "!!null" {

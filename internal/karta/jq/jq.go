@@ -34,6 +34,7 @@ type Expression struct {
 	// through, such as spec.jobs for .spec.jobs[].name; nil if there is none.
 	Collection jsontree.Path
 
+	program       string // what was compiled, whatever Source is set to
 	values, paths func() (*gojq.Code, error)
 }
 
@@ -52,7 +53,7 @@ func Compile(source string) (*Expression, []error) {
 	}
 	// Compiled as written first, so that it cannot name what metering adds.
 	if _, err := gojq.Compile(query); err != nil {
-		return nil, []error{fmt.Errorf("invalid jq: %w", err)}
+		return nil, []error{fmt.Errorf("invalid jq: %w%s", err, functionHint(err, query))}
 	}
 	expression := prepare(source, query)
 	if _, err := expression.values(); err != nil {
@@ -84,7 +85,7 @@ func prepare(source string, query *gojq.Query) *Expression {
 			return compileMetered(query, paths)
 		})
 	}
-	return &Expression{Source: source, Collection: collection(query), values: compile(false), paths: compile(true)}
+	return &Expression{Source: source, Collection: collection(query), program: source, values: compile(false), paths: compile(true)}
 }
 
 // Values returns the results for input, which it does not change.

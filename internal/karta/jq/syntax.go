@@ -9,6 +9,7 @@ import (
 	"github.com/itchyny/gojq"
 
 	"kite/internal/base/jsontree"
+	"kite/internal/base/spell"
 )
 
 var (
@@ -70,6 +71,32 @@ func forbidden(query *gojq.Query) (faults []error) {
 		faults = append(faults, fmt.Errorf("%q is forbidden in a definition", name))
 	}
 	return faults
+}
+
+// functionHint suggests a name if err says that query calls an unknown function.
+func functionHint(err error, query *gojq.Query) string {
+	called, undefined := strings.CutPrefix(err.Error(), "function not defined: ")
+	if !undefined {
+		return ""
+	}
+	var known []string
+	visit(reflect.ValueOf(query), func(node any) {
+		if function, ok := node.(*gojq.FuncDef); ok {
+			known = append(known, function.Name)
+		}
+	})
+	builtins, _ := call("builtins").Run(nil).Next()
+	signatures, _ := builtins.(jsontree.List)
+	for _, signature := range signatures {
+		if name, _, _ := strings.Cut(String(signature), "/"); !slices.Contains(forbiddenFunctions, name) {
+			known = append(known, name)
+		}
+	}
+	name, _, _ := strings.Cut(called, "/")
+	if slices.Contains(known, name) {
+		return " (it takes another number of arguments)"
+	}
+	return spell.Hint(name, known)
 }
 
 func isInternal(name string) bool { return len(name) > 1 && name[0] == '_' }

@@ -8,19 +8,33 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"kite/internal/karta"
 	"kite/internal/kube"
+	"kite/internal/kube/rawjson"
 )
+
+const crdKind = "apiextensions.k8s.io/v1/CustomResourceDefinition"
+
+// CRDs returns all of the cluster's CustomResourceDefinitions, as JSON.
+func CRDs(ctx context.Context, client *kube.Client) ([]string, error) {
+	resource, err := client.Resolve(ctx, crdKind)
+	if err != nil {
+		return nil, err
+	}
+	crds, err := client.List(ctx, kube.Query{Resource: resource})
+	return texts(crds), err
+}
 
 // crdTimeout bounds the wait for the API server to serve a new CRD.
 const crdTimeout = time.Minute
 
-// Install creates the Karta CRD and the built-in definitions, and reports the
-// outcome for each. With force it replaces the spec of those that exist. A kind
-// that the cluster describes under another name is always left alone, since a
-// second definition would disable both.
-func Install(ctx context.Context, client *kube.Client, force bool, report func(name, outcome string)) error {
+// Install creates the Karta CRD and the definitions, and reports the outcome for
+// each. With force it replaces the spec and the kite/ annotations of those that
+// exist. A kind that the cluster describes under another name is always left
+// alone, since a second definition would disable both.
+func Install(ctx context.Context, client *kube.Client, definitions []*karta.Definition, force bool, report func(name, outcome string)) error {
 	install := func(resource *kube.Resource, json string) error {
 		object := kube.Parse(json)
 		outcome, err := put(ctx, client, resource, object, force)
@@ -30,7 +44,7 @@ func Install(ctx context.Context, client *kube.Client, force bool, report func(n
 		report(resource.Describe(object.Key), outcome)
 		return nil
 	}
-	crds, err := client.Resolve(ctx, "apiextensions.k8s.io/v1/CustomResourceDefinition")
+	crds, err := client.Resolve(ctx, crdKind)
 	if err != nil {
 		return err
 	}
@@ -47,7 +61,7 @@ func Install(ctx context.Context, client *kube.Client, force bool, report func(n
 	var registry karta.Registry
 	registry.SetCluster(texts(existing))
 	entries := registry.Entries()
-	for _, definition := range karta.Catalog() {
+	for _, definition := range definitions {
 		rival := slices.IndexFunc(entries, func(e karta.Entry) bool {
 			return e.Kind == definition.Kind && e.Name != definition.Name && !e.Skipped
 		})
@@ -68,8 +82,30 @@ func put(ctx context.Context, client *kube.Client, resource *kube.Resource, obje
 	case !force:
 		return "kept: it exists, and --force replaces it", nil
 	}
-	// An apply would merge with the fields that others have added.
-	write.Verb, write.Body = kube.JSONPatch, `[{"op":"add","path":"/spec","value":`+object.Get("spec").Raw+`}]`
-	_, err = client.Write(ctx, write)
-	return "replaced", err
+	return "replaced", retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		existing, err := client.Get(ctx, resource, object.Key)
+		if err != nil {
+			return err
+		}
+		// An apply would merge with the fields that others have added.
+		write.Verb, write.Body = kube.JSONPatch, replacement(existing, object)
+		_, err = client.Write(ctx, write)
+		return err
+	})
+}
+
+// replacement is the patch that gives existing the meaning of wanted. It conflicts if existing is out of date.
+func replacement(existing, wanted *kube.Object) string {
+	annotations := map[string]string{}
+	for key, value := range existing.Meta("annotations").Map() {
+		if !slices.Contains(karta.ExtensionAnnotations, key) {
+			annotations[key] = value.Str
+		}
+	}
+	for key, value := range wanted.Meta("annotations").Map() {
+		annotations[key] = value.Str
+	}
+	return fmt.Sprintf(`[{"op":"add","path":"/metadata/resourceVersion","value":%s},`+
+		`{"op":"add","path":"/metadata/annotations","value":%s},{"op":"add","path":"/spec","value":%s}]`,
+		existing.Meta("resourceVersion").Raw, rawjson.Encode(annotations), wanted.Get("spec").Raw)
 }
