@@ -16,7 +16,7 @@ MODULES := . $(if $(wildcard test/go.mod),test)
 # $(call each,COMMAND) runs COMMAND in every Go module, and fails at the end if any run failed.
 each = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
-.PHONY: build install demo docs test test-helm test-operators fuzz bench soak lint dist image clean
+.PHONY: build install demo docs test test-helm test-crds test-operators fuzz bench soak lint dist image clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/kite ./cmd/kite
@@ -47,6 +47,11 @@ $(TOOLS)/helm-$(HELM_VERSION)/helm:
 # KubeRay and the Kubeflow training operator take too long to compile for "make test".
 test-operators: build
 	KITE_TEST_BINARY="$(CURDIR)/bin/kite" go test -C test/operators -count=1 -timeout 30m $(TESTFLAGS) ./...
+
+# Clones the operators of the built-in Karta kinds from GIT_BASE/OWNER/NAME, for their CRDs.
+test-crds:
+	@test -n "$(GIT_BASE)" || { echo 'set GIT_BASE to the address of GitHub or of a mirror of it'; exit 1; }
+	KITE_GIT_BASE="$(GIT_BASE)" go test ./internal/karta -run '^TestRealCRDs$$' -count=1 -timeout 30m $(TESTFLAGS)
 
 # Runs each fuzz target for FUZZTIME; go test takes only one at a time.
 fuzz:

@@ -81,3 +81,19 @@ func TestCopyOfABuiltInDefinitionWithoutItsAnnotationsIsFlagged(t *testing.T) {
 		expect(t, strings.Contains(fmt.Sprint(must(w.Gaps(t.Context()))), "install --force"), fmt.Sprint(flagged))
 	}
 }
+
+func TestDevicesOutsideEveryTemplateAreFlagged(t *testing.T) {
+	for extra, gap := range map[string]string{
+		`{resources: {limits: {nvidia.com/gpu: 1}}}`: "spec.extra.resources asks for nvidia.com/gpu",
+		`{resources: {nvidia.com/gpu: "1"}}`:         "spec.extra asks for nvidia.com/gpu",
+		`{resourceClaims: [{name: g}]}`:              `spec.extra asks for the claim "g"`,
+		`{nodeSelector: {nvidia.com/gpu: "1"}}`:      "",
+	} {
+		expectGap(t, builtIn(edited(cases()["sliced"].Object(), extra, "spec", "extra")), gap)
+	}
+}
+
+func TestPartOfAnInferenceServiceWithoutContainersIsFlagged(t *testing.T) {
+	w := builtIn(edited(cases()["multinode"].Object(), "{custom: {container: {image: app}}}", "spec", "transformer"))
+	expect(t, strings.Contains(fmt.Sprint(must(w.Gaps(t.Context()))), "neither containers nor a model"), "true")
+}

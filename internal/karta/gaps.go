@@ -143,7 +143,7 @@ func (w *Workload) uncountedDevices(ctx context.Context, components []*Component
 			search(path.Join(i), entry)
 		}
 		fields, _ := value.(jsontree.Map)
-		if name := w.requestedAccelerator(fields); name != "" {
+		if name := w.requestedDevice(fields); name != "" {
 			gaps = append(gaps, fmt.Sprintf("%s asks for %s, but is in no pod template of the definition", path, name))
 		}
 		for _, key := range jsontree.Keys(fields) {
@@ -154,11 +154,15 @@ func (w *Workload) uncountedDevices(ctx context.Context, components []*Component
 	return gaps
 }
 
-// requestedAccelerator returns the first accelerator in the requests and limits of resources, or "".
-func (w *Workload) requestedAccelerator(resources jsontree.Map) string {
-	requests, _ := resources["requests"].(jsontree.Map)
-	limits, _ := resources["limits"].(jsontree.Map)
-	for _, name := range jsontree.Keys(requests, limits) {
+// requestedDevice names the first accelerator or claim that the fields of a mapping ask for, or gives "".
+func (w *Workload) requestedDevice(fields jsontree.Map) string {
+	if claim := jsontree.Text(fields, "resourceClaims", 0, "name"); claim != "" {
+		return fmt.Sprintf("the claim %q", claim)
+	}
+	requests, _ := fields["requests"].(jsontree.Map)
+	limits, _ := fields["limits"].(jsontree.Map)
+	plain, _ := fields["resources"].(jsontree.Map)
+	for _, name := range jsontree.Keys(requests, limits, plain) {
 		if sort := w.options.DeviceNames.sortOf(name); sort == gpuDevice || sort == otherAccelerator {
 			return name
 		}

@@ -1,6 +1,7 @@
 # The model is the first container, with or without a storageUri. Ready is the one condition that serverless and
 # raw deployments share. It is also false during a normal start, so failure comes from the model status.
-# The pods have what the serving runtime adds, the default requests of a custom container, and Knative's queue proxy.
+# The pods have what the serving runtime adds, the default requests of a custom container, the container that fetches
+# or holds the model, and Knative's queue proxy.
 # Canaries take their replicas from the predictor's.
 apiVersion: run.ai/v1alpha1
 kind: Karta
@@ -45,9 +46,18 @@ metadata:
       def onKnative: .spec.predictor.workerSpec == null and (mode | IN("Knative", "Serverless"));
       def scales($part): onKnative and ($part.maxReplicas // 0) == 0 or $part.maxReplicas > ($part.minReplicas // 1);
       def withDefaults: {resources: {requests: {cpu: "1", memory: "2Gi"}}} * .;
-      def podOf($spec; $containers):
-        {spec: ($spec + {containers: ($containers + [select(onKnative) | {resources: {requests: {cpu: "25m"}}}])})};
-      def customPod: .kite.template.spec as $spec | select($spec) | podOf($spec; [$spec.containers[:1][]? | withDefaults] + $spec.containers[1:]);
+      def storageUri:
+        first((.["model", "art", frameworks] | objects | .storageUri // .storage.path), .storageUris[]?.uri,
+          (.containers[]?.env[]? | select(.name == "STORAGE_URI") | .value) | values) // "";
+      def podOf($spec; $containers; $uri):
+        {spec: ($spec + {
+          containers: ($containers + [(select(onKnative) | {resources: {requests: {cpu: "25m"}}}),
+            (select($uri | startswith("oci:")) | {resources: {requests: {cpu: "10m", memory: "15Mi"}}})]),
+          initContainers: ($spec.initContainers
+            + [select($uri | test("^(pvc:|oci|$)") | not) | {resources: {requests: {cpu: "100m", memory: "100Mi"}}}])})};
+      def customPod($part):
+        .kite.template.spec as $spec | select($spec)
+        | podOf($spec; [$spec.containers[:1][]? | withDefaults] + $spec.containers[1:]; $part | storageUri);
       def serverContainers($p):
         if $p | model then
           [{name: "kserve-container"}] as $first | .kite.runtime.spec.containers as $runtime
@@ -85,7 +95,7 @@ metadata:
         pod: >-
           select(.kite.template) | serverContainers(.spec.predictor) as $containers
           | podOf(.kite.template.spec; if .spec.predictor.workerSpec
-          then spread.head as $n | [$containers[0] | withGPUs($n)] + $containers[1:] else $containers end)
+          then spread.head as $n | [$containers[0] | withGPUs($n)] + $containers[1:] else $containers end; .spec.predictor | storageUri)
         autoscaled: scales(.spec.predictor)
         scale: {path: .spec.predictor.minReplicas}
       worker:
@@ -96,7 +106,7 @@ metadata:
         replicas: select(.spec.predictor.workerSpec) | spread.nodes - 1
         pod: >-
           select(.spec.predictor.workerSpec) | spread.worker as $n
-          | podOf(.spec.predictor.workerSpec; [workerContainer | withGPUs($n)])
+          | podOf(.spec.predictor.workerSpec; [workerContainer | withGPUs($n)]; .spec.predictor | storageUri)
       canary:
         optional: true
         fields:
@@ -110,10 +120,10 @@ metadata:
           spec.overhead: .spec.canary[]?.predictor.overhead
         pod: >-
           .kite.id as $id | (.spec.predictor * (.spec.canary[].predictor | select(.name == $id))) as $p
-          | podOf($p; serverContainers($p))
+          | podOf($p; serverContainers($p); $p | storageUri)
       transformer:
         optional: true
-        pod: customPod
+        pod: customPod(.spec.transformer)
         autoscaled: scales(.spec.transformer)
         scale: {path: .spec.transformer.minReplicas}
       explainer:
@@ -127,7 +137,7 @@ metadata:
           spec.initContainers: .spec.explainer.initContainers
           spec.resources: .spec.explainer.resources
           spec.overhead: .spec.explainer.overhead
-        pod: customPod
+        pod: customPod(.spec.explainer)
         autoscaled: scales(.spec.explainer)
         scale: {path: .spec.explainer.minReplicas}
     kite/suspend: |
@@ -140,6 +150,10 @@ metadata:
         reason: ModelMesh serves it from pods that it shares
       - when: any(.spec | .predictor, .transformer, .explainer; .canaryTrafficPercent | . != null and . < 100)
         reason: canaryTrafficPercent keeps the previous revision running, whose pods are not counted
+      - when: >-
+          any(.spec | .predictor, .transformer, .explainer | objects;
+          (.containers | length) == 0 and isempty(.["model", "art", "alibi", frameworks] | objects))
+        reason: one of its parts has neither containers nor a model of a known form
       - when: any(.spec | .predictor, .transformer, .explainer; .logger or .batcher)
         reason: the agent sidecar of its logger or batcher is not counted
       - when: >-

@@ -19,6 +19,11 @@ metadata:
       def merged: .spec as $own | .kite.base // {} | overlay($own);
       def groups: .replicas // .scaling.minReplicas // 1;
       def size: .parallelism | if .data or .dataLocal then [(.data // 1) / (.dataLocal // 1) | floor, 1] | max else .pipeline // 1 end;
+      # Two annotations give each of the model's pods a claim.
+      def claims:
+        .metadata.annotations | .["serving.kserve.io/exp-dra-device-count"] as $count | .["serving.kserve.io/exp-dra-device-class"]
+        | values | [{name: "managed-device", spec: {devices: {requests: [{deviceClassName: trim, count: ($count // "1" | trim)}]}}}];
+      def podOf($spec): (claims // null) as $claims | {spec: $spec} | overlay($claims | values | {spec: {resourceClaims: .}}) // .;
       def scheduler: merged.router.scheduler | objects | select(.pool.ref == null);
     kite/components: |
       decode:
@@ -27,7 +32,7 @@ metadata:
           metadata.labels: .spec | select(.template) | .labels
           metadata.annotations: .spec | select(.template) | .annotations
         replicas: merged | groups
-        pod: 'merged | objects | {spec: .template}'
+        pod: podOf(merged | objects | .template)
         autoscaled: merged.scaling | .maxReplicas > (.minReplicas // 1)
         scale: {path: .spec.replicas}
       worker:
@@ -36,14 +41,14 @@ metadata:
           metadata.labels: .spec | select(.worker) | .labels
           metadata.annotations: .spec | select(.worker) | .annotations
         replicas: merged | groups * (size - 1)
-        pod: 'merged.worker | objects | {spec: .}'
+        pod: podOf(merged.worker | objects)
       prefill:
         optional: true
         fields:
           metadata.labels: .spec.prefill | select(.template) | .labels
           metadata.annotations: .spec.prefill | select(.template) | .annotations
         replicas: merged.prefill | groups
-        pod: 'merged.prefill | objects | {spec: .template}'
+        pod: podOf(merged.prefill | objects | .template)
         autoscaled: merged.prefill.scaling | .maxReplicas > (.minReplicas // 1)
         scale: {path: .spec.prefill.replicas}
       prefill-worker:
@@ -52,7 +57,7 @@ metadata:
           metadata.labels: .spec.prefill | select(.worker) | .labels
           metadata.annotations: .spec.prefill | select(.worker) | .annotations
         replicas: merged.prefill | groups * (size - 1)
-        pod: 'merged.prefill.worker | objects | {spec: .}'
+        pod: podOf(merged.prefill.worker | objects)
       scheduler:
         optional: true
         fixed: true
@@ -65,7 +70,7 @@ metadata:
       optIn: true
     kite/gaps: |
       - when: scheduler
-        reason: the CPU and memory that KServe's presets give its scheduler are not counted
+        reason: the CPU, memory and tokenizer pods that KServe's presets give its scheduler are not counted
       - when: merged | any(., .prefill; .worker != null and .template == null)
         reason: it has a worker and no template, so KServe's presets decide what a leader requests
 spec:

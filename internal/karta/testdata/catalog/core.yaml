@@ -1,4 +1,4 @@
-# Each entry of the files in this folder is an object that its kind's real CRD accepts (test/crds), with:
+# Each entry of the files in this folder is an object that its kind's real CRD accepts (make test-crds), with:
 #
 #   with           the objects that it refers to
 #   pods           its pods by instance

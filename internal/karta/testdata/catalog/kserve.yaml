@@ -118,11 +118,44 @@
 - object: {apiVersion: serving.kserve.io/v1alpha1, kind: LLMInferenceService, spec: {model: *model, baseRefs: [{name: gpus}, {name: three}]}}
   with:
   - &config {apiVersion: serving.kserve.io/v1alpha1, kind: LLMInferenceServiceConfig, metadata: {name: gpus}, spec: {replicas: 1, template: *gpu}}
-  - {<<: *config, metadata: {name: three}, spec: {replicas: 3}}
-  pods: decode=3
-  cpu: "3"
-  gpus: 6
+  - {<<: *config, metadata: {name: three}, spec: {replicas: 3, prefill: {template: *gpu}}}
+  pods: decode=3 prefill=1
+  cpu: "4"
+  gpus: 8
 - object: {apiVersion: serving.kserve.io/v1alpha1, kind: LLMInferenceService, spec: {model: *model, baseRefs: [{name: gpus}, {name: three}]}}
   with: [*config]
   pods: decode=1
   gap: its base was not found
+- object:
+    apiVersion: serving.kserve.io/v1alpha2
+    kind: LLMInferenceService
+    metadata: {annotations: {serving.kserve.io/exp-dra-device-class: gpu.nvidia.com, serving.kserve.io/exp-dra-device-count: "4"}}
+    spec: {model: *model, replicas: 2, prefill: {template: {containers: [*container]}}}
+  pods: decode=2 prefill=1
+  cpu: 100m
+  gpus: 12
+- object:
+    apiVersion: serving.kserve.io/v1beta1
+    kind: InferenceService
+    metadata: *standard
+    spec: {predictor: {model: {modelFormat: *format, storageUri: "s3://models/small", resources: {requests: {cpu: 50m}}}}}
+  with: *runtimes
+  pods: predictor=1
+  cpu: 100m # the init container that fetches the model
+  memory: 100Mi
+- object:
+    apiVersion: serving.kserve.io/v1beta1
+    kind: InferenceService
+    metadata: *standard
+    spec: {predictor: {model: {modelFormat: *format, storageUri: "oci://models/small"}}}
+  with: *runtimes
+  pods: predictor=1
+  cpu: 1010m
+- object:
+    apiVersion: serving.kserve.io/v1beta1
+    kind: InferenceService
+    metadata: *standard
+    spec: {predictor: {containers: [*container]}, explainer: {minReplicas: 2, art: {type: SquareAttack}}}
+  pods: predictor=1 explainer=2
+  cpu: 2100m # KServe's default of 1 for each explainer
+  scale: [[explainer, 3, spec.explainer.minReplicas=3]]
