@@ -1,6 +1,7 @@
 package generator_test
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"os"
@@ -29,6 +30,8 @@ type installation struct {
 	env     *testenv.Env
 	name    string
 	objects []testenv.Object
+	// webhookPort is where the Service leads on loopback, or 0 if it has not been routed yet.
+	webhookPort int
 }
 
 // install generates manifests for a fresh namespace, and applies them.
@@ -117,10 +120,14 @@ func (in *installation) start(t *testing.T, flags ...string) pod {
 
 // routeWebhook points the Service at loopback, and returns the flags that make kite answer there.
 func (in *installation) routeWebhook(t *testing.T, secret string) []string {
-	env, port, files := in.env.For(t), testenv.FreePort(t), map[string]string{}
+	env, port, files := in.env.For(t), cmp.Or(in.webhookPort, testenv.FreePort(t)), map[string]string{}
 	for name, encoded := range env.Get("secret", secret).Get("data").Map() {
 		data, _ := base64.StdEncoding.DecodeString(encoded.Str)
 		files[name] = string(data)
+	}
+	flags := []string{fmt.Sprint("--webhook-address=127.0.0.1:", port), "--webhook-cert-dir=" + writeFiles(t, files)}
+	if in.webhookPort != 0 {
+		return flags
 	}
 	env.Patch("service", in.name, `spec: {type: ExternalName, externalName: localhost, clusterIP: "", clusterIPs: null, ipFamilies: null, ipFamilyPolicy: null}`)
 	for _, obj := range in.objects {
@@ -128,7 +135,7 @@ func (in *installation) routeWebhook(t *testing.T, secret string) []string {
 			env.Patch(obj.Str("kind"), obj.Name(), fmt.Sprintf(`[{op: replace, path: /webhooks/0/clientConfig/service/port, value: %d}]`, port))
 		}
 	}
-	return []string{fmt.Sprint("--webhook-address=127.0.0.1:", port), "--webhook-cert-dir=" + writeFiles(t, files)}
+	return flags
 }
 
 func (in *installation) user() string {

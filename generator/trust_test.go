@@ -45,7 +45,7 @@ func TestValidationFollowsMutationAndRegeneratingKeepsTrust(t *testing.T) {
 	}
 
 	in, _ := release(labelPolicy)
-	kite := in.startOnPort(t, port)
+	kite := in.start(t)
 	// The object passes validate as it is sent, and fails it only once it is mutated.
 	testenv.Eventually(t, func() error {
 		reply := create("root")
@@ -78,13 +78,13 @@ func TestValidationFollowsMutationAndRegeneratingKeepsTrust(t *testing.T) {
 		t.Fatal(err)
 	}
 	cluster.Patch("secret", "webhook-tls", fmt.Sprintf(`{"stringData": {"tls.crt": %q, "tls.key": %q}}`, cert, key))
-	kite = in.startOnPort(t, port)
+	kite = in.start(t)
 	_, generated = release(labelPolicy)
 	generated.WaitOutput("is replaced, and trusted until the next run: it is valid only until")
 	answers := func() error { return testenv.Equal("the owner", create("ci"), "ci") }
 	testenv.Eventually(t, answers)
 	kite.Stop()
-	kite = in.startOnPort(t, port)
+	kite = in.start(t)
 	testenv.Eventually(t, answers)
 	kite.Stop()
 	if cluster.Get("secret", "webhook-tls").Str(`data.tls\.crt`) == base64.StdEncoding.EncodeToString(cert) {

@@ -1,7 +1,6 @@
 package generator_test
 
 import (
-	"encoding/base64"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"kite/generator"
 	"kite/internal/base/input"
 	"kite/internal/kube/rawjson"
 	"kite/internal/testing/testenv"
@@ -51,7 +49,7 @@ func (o *operator) release(generated *testenv.Process) {
 
 func (o *operator) start() {
 	o.t.Helper()
-	o.running = o.installed.startOnPort(o.t, o.port)
+	o.running = o.installed.start(o.t).Process
 	o.running.WaitOutput("watching " + backups)
 }
 
@@ -178,7 +176,7 @@ func TestAnOperatorMovesToANewVersionAndRetiresTheOld(t *testing.T) {
 // applyLocally applies a stream server-side, with its Service turned into a name for a port on loopback.
 func applyLocally(t *testing.T, env *testenv.Env, stream string, port int, flags ...string) *installation {
 	t.Helper()
-	in := &installation{env: env}
+	in := &installation{env: env, webhookPort: port}
 	var texts []string
 	for _, object := range parseStream(t, stream).Array() {
 		text := object.Raw
@@ -213,25 +211,6 @@ func parseStream(t *testing.T, stream string) gjson.Result {
 		texts = append(texts, object.JSON)
 	}
 	return gjson.Parse("[" + strings.Join(texts, ",") + "]")
-}
-
-// startOnPort runs the Deployment's command with its files and its token, for an installation of applyLocally.
-func (in *installation) startOnPort(t *testing.T, port int) *testenv.Process {
-	t.Helper()
-	spec := in.env.Get("deployment", in.name).Get("spec.template.spec")
-	certificates := map[string]string{}
-	if secret := spec.Get(`volumes.#(name=="certs").secret.secretName`); secret.Exists() {
-		for name, encoded := range in.env.Get("secret", secret.Str).Get("data").Map() {
-			data, _ := base64.StdEncoding.DecodeString(encoded.Str)
-			certificates[name] = string(data)
-		}
-	}
-	local := strings.NewReplacer(generator.MountPath, in.mount(t), "=/certs", "="+writeFiles(t, certificates), "=:9443", fmt.Sprint("=127.0.0.1:", port))
-	command := testenv.Command{Token: in.env.Token(spec.Get("serviceAccountName").Str)}
-	for _, arg := range spec.Get("containers.0.args").Array() {
-		command.Args = append(command.Args, local.Replace(arg.Str))
-	}
-	return in.env.Start(command)
 }
 
 // The tutorial's way: the script first runs on the developer's machine, against the cluster that it is then deployed to.
