@@ -15,6 +15,7 @@ import (
 	"kite/internal/kube"
 	"kite/internal/kube/standin"
 	"kite/internal/values/k8sobj"
+	"kite/internal/values/selector"
 	"kite/runtime"
 )
 
@@ -62,8 +63,7 @@ type K8s struct {
 
 	webhooks  admission.Servers
 	receivers receiver.Servers
-	// absentSelectors holds the verdict of checkSelectorGiven, by the stack of the call.
-	absentSelectors sync.Map
+	selectors selector.Guard
 }
 
 // New returns the state for one run, which must end with [K8s.Close].

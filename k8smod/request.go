@@ -45,7 +45,7 @@ func (k *K8s) remote(b runtime.Builtin, run func(*request) (starlark.Value, erro
 	selects := slices.ContainsFunc(b.Keywords, func(p runtime.Param) bool { return p.Type == labelsType })
 	b.Run = func(call *runtime.Call) (starlark.Value, error) {
 		if selects {
-			if err := k.checkSelectorGiven(call); err != nil {
+			if err := k.selectors.CheckReleased(call); err != nil {
 				return nil, err
 			}
 		}

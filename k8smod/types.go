@@ -10,6 +10,7 @@ import (
 
 	"kite/internal/kube"
 	"kite/internal/values/k8sobj"
+	"kite/internal/values/selector"
 	"kite/runtime"
 )
 
@@ -23,6 +24,7 @@ var (
 	// scopeType is a namespace, or all of them.
 	scopeType  = runtime.Text("string", checkScope)
 	scopesType = eachString(checkScope)
+	labelsType = selector.Type
 	fieldsType = runtime.Text("selector", checkFields)
 	objectType = &runtime.Type{Name: "object", Check: checkObject}
 	// targetType is a kind, which a name follows, or an object.

@@ -15,6 +15,7 @@ import (
 	"kite/internal/karta"
 	"kite/internal/kube"
 	"kite/internal/values/object"
+	"kite/internal/values/selector"
 	"kite/runtime"
 )
 
@@ -26,7 +27,8 @@ type Cluster interface {
 
 // A module is the state of one run.
 type module struct {
-	cluster Cluster
+	cluster   Cluster
+	selectors selector.Guard
 
 	mu      sync.Mutex
 	sources map[bool]*source // by whether experimental definitions serve

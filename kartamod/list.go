@@ -10,33 +10,26 @@ import (
 	"time"
 
 	"go.starlark.net/starlark"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kite/internal/engine/control"
 	"kite/internal/karta"
 	"kite/internal/karta/live"
 	"kite/internal/kube"
+	"kite/internal/kube/standin"
 	"kite/internal/values/object"
+	"kite/internal/values/selector"
 	"kite/runtime"
 )
 
 const allNamespaces = "*"
 
-var (
-	scopeType = runtime.Text("string", func(name string) error {
-		if name != "" && name != allNamespaces && len(validation.IsDNS1123Label(name)) > 0 {
-			return fmt.Errorf(`%q is not a namespace's name, or "*" for all`, name)
-		}
-		return nil
-	})
-	labelsType = runtime.Text("selector", func(selector string) error {
-		if _, err := labels.Parse(selector); err != nil {
-			return fmt.Errorf(`%q is not a label selector such as "app=web,tier!=db": %w`, selector, err)
-		}
-		return nil
-	})
-)
+var scopeType = runtime.Text("string", func(name string) error {
+	if name != "" && name != allNamespaces && len(validation.IsDNS1123Label(name)) > 0 {
+		return fmt.Errorf(`%q is not a namespace's name, or "*" for all`, name)
+	}
+	return nil
+})
 
 func (m *module) findingBuiltins() []*runtime.Builtin {
 	found := runtime.Shape{Form: runtime.InstanceOf, Class: workloadClass, Fields: map[string]runtime.Shape{"object": {Form: runtime.Subject}}}
@@ -46,7 +39,7 @@ func (m *module) findingBuiltins() []*runtime.Builtin {
 		Doc: `Returns the Workloads of all defined and installed kinds that are part of no other one, by namespace, kind and name. ` +
 			`namespace="*" lists all namespaces; watch runs the handler again when the result changes.`,
 		Effect: runtime.Remote, Needs: runtime.Cluster, Returns: runtime.Shape{Form: runtime.ListOf, Item: &found},
-		Keywords: slices.Concat([]runtime.Param{scopeType.Opt("namespace"), labelsType.Opt("labels"), runtime.Bool.Opt("watch")}, readingKeywords),
+		Keywords: slices.Concat([]runtime.Param{scopeType.Opt("namespace"), selector.Type.Opt("labels"), runtime.Bool.Opt("watch")}, readingKeywords),
 		Uses:     slices.Concat([]runtime.Use{readsDefinitions}, lists, watched(lists)),
 		Run:      m.list,
 	}, {
@@ -61,6 +54,12 @@ func (m *module) findingBuiltins() []*runtime.Builtin {
 
 func (m *module) list(c *runtime.Call) (starlark.Value, error) {
 	pass, watch := control.PassOf(c.Context()), c.Bool("watch")
+	if err := m.selectors.Check(c); err != nil {
+		return nil, err
+	}
+	if standin.Of(c.Context()) != nil {
+		watch = false // a test's handler is not run again
+	}
 	if watch && pass == nil {
 		return nil, errors.New("watch=True works only in a controller's handler")
 	}
@@ -101,12 +100,13 @@ func (m *module) list(c *runtime.Call) (starlark.Value, error) {
 
 // scopeOf returns "" for all namespaces.
 func scopeOf(c *runtime.Call, client *kube.Client) (string, error) {
-	switch given, pass := c.String("namespace"), control.PassOf(c.Context()); {
+	handled, inHandler := handledNamespace(c.Context())
+	switch given := c.String("namespace"); {
 	case given == allNamespaces:
 		return "", nil
 	case given != "":
 		return given, nil
-	case pass != nil && pass.Namespace() == "":
+	case inHandler && handled == "":
 		return "", errors.New("needs namespace=, because the handled object is in none")
 	}
 	return defaultNamespace(c.Context(), client), nil

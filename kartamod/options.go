@@ -15,6 +15,7 @@ import (
 	"kite/internal/karta"
 	"kite/internal/karta/live"
 	"kite/internal/kube"
+	"kite/internal/kube/standin"
 	"kite/runtime"
 )
 
@@ -73,10 +74,18 @@ func (m *module) options(c *runtime.Call, watch bool, entries ...karta.Entry) ka
 	return options
 }
 
+// handledNamespace is that of the object for which a controller, or a test, has called a handler.
+func handledNamespace(ctx context.Context) (namespace string, inHandler bool) {
+	if pass := control.PassOf(ctx); pass != nil {
+		return pass.Namespace(), true
+	}
+	return standin.Of(ctx).HandledNamespace()
+}
+
 // defaultNamespace is that of the handled object or the admission request, else the client's.
 func defaultNamespace(ctx context.Context, client *kube.Client) string {
-	if pass := control.PassOf(ctx); pass != nil {
-		return cmp.Or(pass.Namespace(), client.Namespace)
+	if handled, inHandler := handledNamespace(ctx); inHandler {
+		return cmp.Or(handled, client.Namespace)
 	}
 	if review, ok := admission.RequestOf(ctx); ok {
 		return cmp.Or(review.Namespace, client.Namespace)

@@ -8,7 +8,6 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"kite/internal/engine/control"
 	"kite/internal/karta"
 	"kite/internal/karta/live"
 	"kite/internal/values/object"
@@ -179,10 +178,8 @@ func (w *workload) save(c *runtime.Call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	namespace := client.Namespace
-	if pass := control.PassOf(c.Context()); pass != nil {
-		namespace = cmp.Or(pass.Namespace(), namespace)
-	}
+	handled, _ := handledNamespace(c.Context())
+	namespace := cmp.Or(handled, client.Namespace)
 	ctx := declared(c.Context(), c, client, karta.Entry{Kind: w.engine.Definition().Kind})
 	wrote, err := live.Save(ctx, client, w.engine, namespace)
 	return starlark.Bool(wrote), err

@@ -1,4 +1,5 @@
-package k8smod
+// Package selector is the parameter labels of the builtins that choose objects.
+package selector
 
 import (
 	"errors"
@@ -16,8 +17,8 @@ import (
 	"kite/runtime"
 )
 
-// labelsType is a label selector: text, a dict of labels or a LabelSelector. Builtins get it as text.
-var labelsType = &runtime.Type{
+// Type is a label selector: text, a dict of labels or a LabelSelector. Builtins get it as text.
+var Type = &runtime.Type{
 	Name: "selector | dict",
 	Check: func(v starlark.Value) error {
 		_, err := selectorText(v)
@@ -102,36 +103,4 @@ func decodeSelector(dict starlark.Value, into *metav1.LabelSelector) error {
 	}
 	unknownFields, err := json.UnmarshalStrict([]byte(text), into)
 	return errors.Join(append(unknownFields, err)...)
-}
-
-// checkSelectorGiven looks into labels=None, which selects every object. That is meant where a helper
-// passes on its default, and hardly ever where a field was absent. A script of the release may rely on
-// it all the same, so it gets a warning, unless the field is read in a way that no such script could.
-func (k *K8s) checkSelectorGiven(c *runtime.Call) error {
-	if !c.PassedNone("labels") {
-		return nil
-	}
-	stack := c.Thread.CallStack().String()
-	verdict, known := k.absentSelectors.Load(stack)
-	if !known {
-		verdict = judgeAbsentSelector(c)
-		k.absentSelectors.Store(stack, verdict)
-	}
-	err, _ := verdict.(error)
-	return err
-}
-
-func judgeAbsentSelector(c *runtime.Call) error {
-	origins := c.NoneFrom("labels")
-	for _, origin := range origins {
-		isNew := strings.HasPrefix(origin.Text, "dig(") || strings.HasSuffix(origin.Text, ".matchLabels")
-		if isNew && len(origins) == 1 {
-			return fmt.Errorf("labels: %s is absent or None; %s", origin.Text, toSelectAll)
-		}
-		if origin.IsField {
-			c.Host().Log().Warn(`labels= is None, which selects every object; test the field first, or write labels = field or ""`,
-				"field", origin.Text, "at", c.Thread.CallFrame(1).Pos.String())
-		}
-	}
-	return nil
 }
