@@ -72,7 +72,7 @@ func (c *Call) NoneFrom(param string) Origins {
 	}
 	t := newTracer(c.Host().program)
 	if call, ok := t.nodeAt(stack.At(0).Pos).(*syntax.CallExpr); ok {
-		value, _ := newCallSite(call).argument(c.Builtin, param)
+		value := argumentFor(call, c.Builtin, param)
 		t.trace(value, stack)
 	}
 	return t.found
@@ -196,7 +196,7 @@ func (t *tracer) arguments(call *syntax.CallExpr, e *Error) (all []syntax.Expr) 
 	}
 	about, named := errors.AsType[argumentError](e)
 	if fn, isBuiltin := t.of(call.Fn).value.(*Function); named && isBuiltin {
-		if value, _ := newCallSite(call).argument(fn.Builtin, about.name); value != nil {
+		if value := argumentFor(call, fn.Builtin, about.name); value != nil {
 			return blamed(value, e.Message)
 		}
 	}

@@ -22,6 +22,7 @@ type Origins []Origin
 
 // A tracer follows a None back through variables, parameters and the script's own functions.
 // It goes by the source alone, so it finds every origin and cannot tell which one it was.
+// Parallel handlers share the tree, so it must not use [literal], whose evaluation writes to the nodes.
 type tracer struct {
 	*bindings
 	// assigned holds the values of each variable, by its first identifier. The variable
@@ -137,7 +138,7 @@ func (t *tracer) add(e syntax.Expr, isField bool) {
 
 // traceValue is trace for what name was set to. For a plain None, the name says more.
 func (t *tracer) traceValue(name, value syntax.Expr, stack starlark.CallStack) {
-	if value == nil || literal(value) == starlark.None {
+	if written, isName := value.(*syntax.Ident); value == nil || isName && written.Name == "None" {
 		t.add(name, false)
 		return
 	}
@@ -171,11 +172,27 @@ func (t *tracer) traceParameter(name *syntax.Ident, fn *resolve.Function, stack 
 	var argument syntax.Expr
 	if len(stack) > 1 {
 		if call, ok := t.nodeAt(stack.At(1).Pos).(*syntax.CallExpr); ok && t.of(call.Fn).function == fn {
-			argument, _ = newCallSite(call).argument(declaration(fn), name.Name)
+			argument = argumentFor(call, declaration(fn), name.Name)
 			stack = stack[:len(stack)-1]
 		}
 	}
 	t.traceValue(name, argument, stack)
+}
+
+// argumentFor returns the expression that a call gives for a parameter, or nil.
+func argumentFor(call *syntax.CallExpr, b *Builtin, param string) syntax.Expr {
+	for i, arg := range call.Args {
+		if keyword, ok := arg.(*syntax.BinaryExpr); ok && keyword.Op == syntax.EQ {
+			if keyword.X.(*syntax.Ident).Name == param {
+				return keyword.Y
+			}
+		} else if star, ok := arg.(*syntax.UnaryExpr); ok && (star.Op == syntax.STAR || star.Op == syntax.STARSTAR) {
+			return nil
+		} else if i < len(b.Params) && b.Params[i].Name == param {
+			return arg
+		}
+	}
+	return nil
 }
 
 func (t *tracer) traceCall(call *syntax.CallExpr, stack starlark.CallStack) {
