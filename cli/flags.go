@@ -23,8 +23,9 @@ type scriptFlags struct {
 	log         logFlags
 	grace       time.Duration
 	// These have flags only on the commands that add them.
-	preview run.PreviewOptions
-	timeout time.Duration
+	preview  run.PreviewOptions
+	timeout  time.Duration
+	checking run.Checking
 }
 
 func addScriptFlags(cmd *cobra.Command) *scriptFlags {
@@ -50,7 +51,7 @@ func (f *scriptFlags) config(cmd *cobra.Command) run.Config {
 	options := optionsOf(cmd)
 	config := run.Config{
 		Extra: options.Modules, Vars: f.vars.values, VarFiles: f.vars.files, Permissions: f.permissions.granted(),
-		Cluster: f.cluster.Options, Preview: f.preview, Timeout: f.timeout, Grace: f.grace,
+		Cluster: f.cluster.Options, Preview: f.preview, Checking: f.checking, Timeout: f.timeout, Grace: f.grace,
 		Log: f.log.options(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
 	}
 	config.Cluster.Client.UserAgent = "kite/" + options.version()

@@ -17,6 +17,9 @@ ports, and read the files under its own folder. SIGINT or SIGTERM lets running
 handlers finish; a second signal ends kite at once, and so does the end of
 --grace-period.
 
+What "kite validate" finds in the script's fields is logged as warnings, by the
+cluster's own schemas. With --strict, such a script does not start.
+
 Exit codes: 0 success, or a controller stopped by a signal; 1 script error;
 2 wrong usage or unreadable script; 4 bad variables; 130 or 143 any other script
 stopped by SIGINT or SIGTERM; 141 stdout or stderr was closed; n for exit(n).`,
@@ -32,7 +35,12 @@ stopped by SIGINT or SIGTERM; 141 stdout or stderr was closed; n for exit(n).`,
 	flags.addTimeoutFlag(cmd)
 	watch := cmd.Flags().Bool("watch", false, "run the script again when its files change; a broken edit leaves the last good version running")
 	pprofPort := cmd.Flags().Uint16("pprof-port", 0, "serve Go's profiles on `PORT` of 127.0.0.1")
+	strict := cmd.Flags().Bool("strict", false, "refuse a script in which kite validate finds an error or a warning")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		flags.checking = run.Warned
+		if *strict {
+			flags.checking = run.Strict
+		}
 		return flags.withRunner(cmd, func(r *run.Runner) error {
 			if *pprofPort != 0 {
 				if err := r.ServeProfiles(*pprofPort); err != nil {

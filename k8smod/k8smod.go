@@ -25,6 +25,8 @@ type Options struct {
 	Client kube.Options
 	// Prepare, if set, may adjust Client just before a connection is made.
 	Prepare func(context.Context, *kube.Options) error
+	// OnConnect, if set, is given the default client once there is one.
+	OnConnect func(*kube.Client)
 	// AllNamespaces lets a controller that names no namespace watch all of them,
 	// and not just the client's.
 	AllNamespaces bool
@@ -130,6 +132,9 @@ func (k *K8s) Client(call *runtime.Call) (*kube.Client, error) {
 	}
 	client, err := kube.Connect(call.Context(), options)
 	k.client.Store(client)
+	if err == nil && k.options.OnConnect != nil {
+		k.options.OnConnect(client)
+	}
 	return client, err
 }
 

@@ -79,6 +79,9 @@ func NewHost(program *Program, options Options) *Host {
 // Program returns the program that the host runs.
 func (h *Host) Program() *Program { return h.program }
 
+// Vars returns the values of the script's variables.
+func (h *Host) Vars() *Vars { return h.options.Vars }
+
 // Log returns kite's own log.
 func (h *Host) Log() *slog.Logger { return h.options.Log }
 

@@ -49,7 +49,7 @@ func (r *Runner) Watch(path string) error {
 
 func (w *reloader) watch(ctx context.Context) error {
 	w.files.Add(w.config.VarFiles...)
-	first, err := w.read()
+	first, err := w.read(ctx)
 	if _, unreadable := errors.AsType[*runtime.UnreadableError](err); unreadable {
 		return err
 	}
@@ -81,7 +81,7 @@ func (w *reloader) watch(ctx context.Context) error {
 		case changed := <-changes:
 			if ctx.Err() == nil {
 				w.log.Info("reloading", "changed", changed)
-				next, err := w.read()
+				next, err := w.read(ctx)
 				w.replace(ctx, next, err)
 			}
 		}
@@ -93,7 +93,7 @@ func (w *reloader) watch(ctx context.Context) error {
 }
 
 // read returns the files as they are now, with every check that has no effects.
-func (w *reloader) read() (*revision, error) {
+func (w *reloader) read(ctx context.Context) (*revision, error) {
 	modules, release := Modules(k8smod.Options{}, w.config.Extra)
 	defer release()
 	program, err := File(w.path)(modules)
@@ -106,6 +106,9 @@ func (w *reloader) read() (*revision, error) {
 	}
 	options, err := w.hostOptions()
 	if err != nil {
+		return nil, err
+	}
+	if err := w.refuseIfStrict(ctx, program, options.Vars); err != nil {
 		return nil, err
 	}
 	options.OnOpen = func(path string) { w.files.Add(path) }
@@ -149,12 +152,13 @@ func (w *reloader) replace(ctx context.Context, next *revision, broken error) {
 }
 
 func (w *reloader) start(ctx context.Context, version *revision) {
-	modules, release := Modules(w.clusterOptions(), w.config.Extra)
+	check, cluster := w.newSideCheck()
+	modules, release := Modules(cluster, w.config.Extra)
 	ctx, stop := context.WithCancelCause(ctx)
 	run := &attempt{version, runtime.NewHost(version.program.With(modules), version.options), stop, make(chan error, 1)}
 	w.current = run
 	go func() {
-		err := w.runHost(ctx, run.host)
+		err := w.runHost(ctx, run.host, check)
 		stop(nil)
 		release()
 		run.done <- err

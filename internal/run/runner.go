@@ -25,6 +25,8 @@ type Config struct {
 	// Local, if set, describes the local cluster that takes the place of the kubeconfig's.
 	Local   func(progress io.Writer) (localcluster.Options, error)
 	Preview PreviewOptions
+	// Checking holds for [Runner.Run] and [Runner.Watch].
+	Checking Checking
 	// Timeout, if not zero, cuts off a script that has started no controller by then.
 	Timeout time.Duration
 	// Grace, if not zero, is the time from a stop to the forced end of the process.
@@ -66,16 +68,21 @@ func With(ctx context.Context, config Config, use func(*Runner) error) error {
 func WithClient(ctx context.Context, config Config, use func(*kube.Client) error) error {
 	r := newRunner(ctx, config)
 	defer r.close()
-	options := r.clusterOptions().Client
-	if err := r.useLocalCluster(ctx, &options); err != nil {
-		return err
-	}
-	client, err := kube.Connect(ctx, options)
+	client, err := r.connect(ctx)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
 	return use(client)
+}
+
+// connect returns a client that is no script's.
+func (r *Runner) connect(ctx context.Context) (*kube.Client, error) {
+	options := r.clusterOptions().Client
+	if err := r.useLocalCluster(ctx, &options); err != nil {
+		return nil, err
+	}
+	return kube.Connect(ctx, options)
 }
 
 // newRunner also directs the process's logging.
@@ -106,7 +113,8 @@ func (r *Runner) Report(err error) { r.config.Log.ShowError(r.stderr, err) }
 // Run compiles a script and runs it until it ends or is stopped.
 func (r *Runner) Run(script Source) error {
 	return r.supervise(stopSignals, func(ctx context.Context) error {
-		modules, release := Modules(r.clusterOptions(), r.config.Extra)
+		check, cluster := r.newSideCheck()
+		modules, release := Modules(cluster, r.config.Extra)
 		defer release()
 		program, err := script(modules)
 		if err != nil {
@@ -116,9 +124,12 @@ func (r *Runner) Run(script Source) error {
 		if err != nil {
 			return err
 		}
+		if err := r.refuseIfStrict(ctx, program, options.Vars); err != nil {
+			return err
+		}
 		// The grace period also holds for a stop that no signal asked for, as after lost leadership.
 		options.OnServiceError = r.stop
-		return r.runHost(ctx, runtime.NewHost(program, options))
+		return r.runHost(ctx, runtime.NewHost(program, options), check)
 	})
 }
 
@@ -141,7 +152,7 @@ func (r *Runner) clusterOptions() k8smod.Options {
 	return options
 }
 
-func (r *Runner) runHost(ctx context.Context, host *runtime.Host) error {
+func (r *Runner) runHost(ctx context.Context, host *runtime.Host, check sideCheck) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	if timeout := r.config.Timeout; timeout > 0 {
@@ -151,6 +162,8 @@ func (r *Runner) runHost(ctx context.Context, host *runtime.Host) error {
 			}
 		}).Stop()
 	}
+	finishCheck := check.start(ctx, host)
+	defer finishCheck()
 	err := r.preview.run(ctx, host, r.painter)
 	if host.Serving() && errors.Is(context.Cause(ctx), errOutputClosed) {
 		r.log.Error("stopped because stdout or stderr was closed")
