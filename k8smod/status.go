@@ -89,13 +89,15 @@ func (k *K8s) conditionModule() *runtime.Module {
 		}
 		return nil
 	}).Arg("type")
+	get := inspector("get", "Returns the object's condition of a type, in any case, or None.", func(c *runtime.Call, obj *kube.Object) starlark.Value {
+		if entry := obj.Condition(c.String("type")); entry.IsObject() {
+			return object.DictFromJSON(entry.Raw)
+		}
+		return nil
+	}, conditionType)
+	get.Returns = runtime.Shape{Form: runtime.Within, Param: objParam.Name, Path: []string{"status", "conditions", ""}}
 	return &runtime.Module{Name: "condition", Doc: "Reads and writes status.conditions.", Builtins: []*runtime.Builtin{
-		inspector("get", "Returns the object's condition of a type, in any case, or None.", func(c *runtime.Call, obj *kube.Object) starlark.Value {
-			if entry := obj.Condition(c.String("type")); entry.IsObject() {
-				return object.DictFromJSON(entry.Raw)
-			}
-			return nil
-		}, conditionType),
+		get,
 		k.remote(runtime.Builtin{
 			Name:     "set",
 			Doc:      "Adds or replaces one condition, and returns the object. Its lastTransitionTime moves only when its status does.",

@@ -67,8 +67,8 @@ func Module(cluster Cluster) *runtime.Module {
 		}, {
 			Name:   "definitions",
 			Doc:    "Returns the cluster's definitions and the built-in ones that they do not override, by name.",
-			Effect: runtime.Remote,
-			Uses:   []runtime.Use{readsDefinitions}, Keywords: []runtime.Param{runtime.Bool.Opt("experimental")},
+			Effect: runtime.Remote, Returns: severalOf(oneOf(definitionClass)),
+			Uses: []runtime.Use{readsDefinitions}, Keywords: []runtime.Param{runtime.Bool.Opt("experimental")},
 			Run: m.definitions,
 		}}, m.findingBuiltins()...),
 		Classes: []*runtime.Class{workloadClass, componentClass, instanceClass, definitionClass},

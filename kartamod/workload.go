@@ -105,7 +105,7 @@ var workloadClass = &runtime.Class{
 	Methods: []*runtime.Builtin{{
 		Name:   "component",
 		Doc:    "Returns the Component of that name.",
-		Effect: runtime.Local,
+		Effect: runtime.Local, Returns: oneOf(componentClass),
 		Params: []runtime.Param{runtime.String.Arg("name")},
 		Run: method((*workload).use, func(w *workload, c *runtime.Call) (starlark.Value, error) {
 			found, err := w.engine.Component(c.Context(), c.String("name"))

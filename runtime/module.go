@@ -103,6 +103,10 @@ type Class struct {
 	// Doc is one line on the type and its fields.
 	Doc     string
 	Methods []*Builtin
+	// Zero, if set, is a value with the AttrNames of every other, so that a misspelt one is found
+	// before a run. Holds gives the shapes of some fields, to the check of types alone.
+	Zero  starlark.HasAttrs
+	Holds map[string]Shape
 }
 
 // Method returns the named method or its try_ twin bound to receiver, or nil.

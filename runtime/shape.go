@@ -7,6 +7,7 @@ type Shape struct {
 	// The forms say which of these they read.
 	Param  string
 	Kind   string
+	Path   []string
 	Item   *Shape
 	Fields map[string]Shape
 	Class  *Class
@@ -23,7 +24,7 @@ const (
 	AnyValue Form = iota
 	// NoValue is the result of a call that never returns.
 	NoValue
-	// PlainValue is no Kubernetes object, and holds none.
+	// PlainValue is no Kubernetes object, and holds none. It is of Class, if that is set.
 	PlainValue
 	// PlainText is a string.
 	PlainText
@@ -73,6 +74,10 @@ const (
 	DefaultNamespace
 	// Connection is a client with the methods of Class, made from the arguments of k8s.config.
 	Connection
+	// Within is what the object in Param has at Path, or None. The step "" leads to the items of a list.
+	Within
+	// Like is much like what an object of Kind has at Path, and may have more fields. Edits to it count as sent.
+	Like
 )
 
 // Plain is the most common shape.

@@ -18,6 +18,7 @@ var _ runtime.DurationValue = durationValue(0)
 
 var durationClass = &runtime.Class{
 	Name: "duration",
+	Zero: durationValue(0),
 	Doc:  "A length of time with the fields `hours minutes seconds` (floats), `milliseconds nanoseconds` and `string`. Durations compare, add, subtract, multiply and divide.",
 }
 

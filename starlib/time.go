@@ -11,6 +11,11 @@ import (
 	"kite/runtime"
 )
 
+var (
+	aTime     = runtime.Shape{Form: runtime.PlainValue, Class: timeClass}
+	aDuration = runtime.Shape{Form: runtime.PlainValue, Class: durationClass}
+)
+
 var timeModule = &runtime.Module{
 	Name:    "time",
 	Doc:     "Times and durations. A time argument can be RFC 3339 text, and a duration text such as `\"90s\"` or `\"7d\"`.",
@@ -25,7 +30,7 @@ var timeModule = &runtime.Module{
 		dateBuiltin, cronBuiltin,
 		{
 			Name: "now", Doc: "Returns the current time, in `zone` or else the machine's.",
-			Effect: runtime.Varies, Returns: runtime.Plain,
+			Effect: runtime.Varies, Returns: aTime,
 			Params: []runtime.Param{ZoneType.Default("zone", starlark.String("Local"))},
 			Run:    func(c *runtime.Call) (starlark.Value, error) { return timeValue{c.Now().In(zoneArg(c))}, nil },
 		},
@@ -37,7 +42,7 @@ var timeModule = &runtime.Module{
 		},
 		{
 			Name: "parse", Doc: "Reads `value` by a Go, strftime or named layout; a lone argument is RFC 3339. `zone` applies if the text has none.",
-			Effect: runtime.Local, Returns: runtime.Plain,
+			Effect: runtime.Local, Returns: aTime,
 			Params:   []runtime.Param{runtime.String.Arg("layout"), runtime.String.Opt("value")},
 			Keywords: []runtime.Param{ZoneType.Default("zone", starlark.String("UTC"))},
 			Run: func(c *runtime.Call) (starlark.Value, error) {
@@ -51,7 +56,7 @@ var timeModule = &runtime.Module{
 		},
 		{
 			Name: "from_unix", Doc: "Returns the time, in UTC, that is `seconds` after the start of 1970.",
-			Effect: runtime.Local, Returns: runtime.Plain,
+			Effect: runtime.Local, Returns: aTime,
 			Params: []runtime.Param{runtime.Int.Arg("seconds")},
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				return timeValue{time.Unix(int64(c.Int("seconds")), 0).UTC()}, nil
@@ -67,7 +72,7 @@ var timeModule = &runtime.Module{
 		},
 		{
 			Name: "duration", Doc: "Returns the duration for text such as `\"1h30m\"`, `\"7d\"` or `\"-5s\"`.",
-			Effect: runtime.Local, Returns: runtime.Plain,
+			Effect: runtime.Local, Returns: aDuration,
 			Params: []runtime.Param{durationText.Arg("duration")},
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				d, err := asSignedDuration(c.Value("duration"))
@@ -76,13 +81,13 @@ var timeModule = &runtime.Module{
 		},
 		{
 			Name: "since", Doc: "Returns the duration from `time` to now.",
-			Effect: runtime.Varies, Returns: runtime.Plain,
+			Effect: runtime.Varies, Returns: aDuration,
 			Params: []runtime.Param{timeType.Arg("time")},
 			Run:    func(c *runtime.Call) (starlark.Value, error) { return durationValue(c.Now().Sub(timeArg(c))), nil },
 		},
 		{
 			Name: "until", Doc: "Returns the duration from now to `time`, negative if that has passed.",
-			Effect: runtime.Varies, Returns: runtime.Plain,
+			Effect: runtime.Varies, Returns: aDuration,
 			Params: []runtime.Param{timeType.Arg("time")},
 			Run:    func(c *runtime.Call) (starlark.Value, error) { return durationValue(timeArg(c).Sub(c.Now())), nil },
 		},

@@ -36,6 +36,7 @@ func timeArg(c *runtime.Call) time.Time {
 
 var timeClass = &runtime.Class{
 	Name: "time",
+	Zero: timeValue{},
 	Doc:  "An instant with the fields `year month day hour minute second weekday` (a name) `zone unix unix_nano`. Times compare and subtract; `+` and `-` take a duration.",
 	Methods: append([]*runtime.Builtin{
 		timeMethod("add", "Returns the time a duration later.", signedDuration.Arg("duration"),

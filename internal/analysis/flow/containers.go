@@ -103,7 +103,7 @@ func (s Site) callMethod(m method, args arguments) Set {
 	case name != m.name, strings.Contains(name, "split"):
 		return Anything
 	case slices.Contains([]string{"format", "replace", "strip", "lstrip", "rstrip"}, name):
-		return Set{Text{Template(m.receiver), "string"}}
+		return Set{Text{Template: Template(m.receiver), Type: "string"}}
 	case slices.Contains([]string{"join", "lower", "upper", "removeprefix", "removesuffix"}, name):
 		return Typed("string")
 	}

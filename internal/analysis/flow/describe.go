@@ -34,9 +34,24 @@ func DefinitionOf(v Value) syntax.Position {
 	return syntax.Position{}
 }
 
+// IsClosed reports whether a value is a struct or the like, with no other attributes than its [Members].
+func IsClosed(v Value) bool {
+	switch v := v.(type) {
+	case Text:
+		return v.Class != nil
+	case *Node:
+		return v.Shape == Record && !v.Open
+	}
+	return false
+}
+
 // Members returns the names that are known to follow a dot, other than the fields of [Data].
 func Members(v Value) []string {
 	switch v := v.(type) {
+	case Text:
+		if v.Class != nil {
+			return v.Class.Zero.AttrNames()
+		}
 	case Const:
 		if holder, ok := v.Value.(starlark.HasAttrs); ok {
 			return holder.AttrNames()

@@ -3,6 +3,7 @@ package flow
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"go.starlark.net/resolve"
@@ -177,6 +178,9 @@ func (s Site) attribute(owners Set, name string) Set {
 		case Data:
 			return dataAttribute(owner, name)
 		case Text, Symbol:
+			if IsClosed(owner) && !slices.Contains(Members(owner), name) {
+				return nil
+			}
 			return Set{method{owner, name}, Text{}}
 		}
 		return Anything

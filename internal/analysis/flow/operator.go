@@ -77,9 +77,9 @@ func (s Site) scalarOperator(op syntax.Token, left, right Value) Set {
 	// Only text that may be YAML is worth keeping.
 	switch yaml := strings.Contains(Template(left)+Template(right), ":"); {
 	case yaml && op == syntax.PERCENT:
-		return Set{Text{Template(left), "string"}}
+		return Set{Text{Template: Template(left), Type: "string"}}
 	case yaml && op == syntax.PLUS:
-		return Set{Text{cmp.Or(Template(left), Hole) + cmp.Or(Template(right), Hole), "string"}}
+		return Set{Text{Template: cmp.Or(Template(left), Hole) + cmp.Or(Template(right), Hole), Type: "string"}}
 	}
 	return Typed(resultType(op, left, right))
 }

@@ -15,6 +15,9 @@ type Shaper struct {
 	Subjects Set
 	// Special gives the values of the forms that depend on what the analysis is for.
 	Special func(shape runtime.Shape, role string) Set
+
+	// instances holds the node of each class that has been filled, since a class may hold itself.
+	instances map[*runtime.Class]*Node
 }
 
 // IsFunction reports whether a parameter takes a function.
@@ -60,6 +63,9 @@ func (c *Shaper) Value(shape runtime.Shape, role string) Set {
 	case runtime.NoValue:
 		return nil
 	case runtime.PlainValue:
+		if c.knowsFields(shape.Class) {
+			return Set{Text{Type: shape.Class.Name, Class: shape.Class}}
+		}
 		return Scalar
 	case runtime.PlainText:
 		return Typed("string")
@@ -74,6 +80,9 @@ func (c *Shaper) Value(shape runtime.Shape, role string) Set {
 	case runtime.RecordOf:
 		return Set{c.record(shape, Record, role)}
 	case runtime.InstanceOf:
+		if c.knowsFields(shape.Class) {
+			return Set{c.instance(shape)}
+		}
 		n := c.record(shape, Record, role+" of "+c.Name)
 		n.Open, n.Class = true, shape.Class
 		return Set{n}
@@ -83,6 +92,36 @@ func (c *Shaper) Value(shape runtime.Shape, role string) Set {
 		return Union(c.Subjects, None)
 	}
 	return c.Special(shape, role)
+}
+
+// knowsFields reports whether a value of a class counts as having no other attributes than those declared.
+// Only a [Judge] has a use for that.
+func (c *Shaper) knowsFields(class *runtime.Class) bool {
+	return class != nil && class.Zero != nil && c.frame.options.Judge != nil
+}
+
+// instance returns the node for all the values of one class that the call gives.
+func (c *Shaper) instance(shape runtime.Shape) *Node {
+	class := shape.Class
+	if c.instances[class] != nil {
+		return c.instances[class]
+	}
+	if c.instances == nil {
+		c.instances = map[*runtime.Class]*Node{}
+	}
+	n := c.Node(class.Name, Record)
+	n.Class, c.instances[class] = class, n
+	methods := class.MethodNames()
+	for _, name := range class.Zero.AttrNames() {
+		field, given := shape.Fields[name]
+		if !given {
+			field = class.Holds[name]
+		}
+		if !slices.Contains(methods, name) {
+			c.frame.define(n, name, c.item(field, class.Name+"."+name))
+		}
+	}
+	return n
 }
 
 // item is Value for a place where a subject is never None.

@@ -28,8 +28,11 @@ type (
 	// A Text is a string, number, time or the like whose value is not known. For a
 	// string, Template is what it was made from, with a [Hole] or a format's
 	// placeholder for each gap.
-	// Type is its type, if that is known.
-	Text struct{ Template, Type string }
+	// Type is its type, if that is known, and Class that of one of kite's own.
+	Text struct {
+		Template, Type string
+		Class          *runtime.Class
+	}
 	// A Symbol is a string that only the maker of the symbol can interpret.
 	Symbol struct{ Name string }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kite/internal/analysis/flow"
+	"kite/internal/analysis/schema"
 	"kite/internal/values/k8sobj"
 	"kite/runtime"
 )
@@ -66,8 +67,48 @@ func (s *survey) special(c *flow.Shaper, shape runtime.Shape, role string) flow.
 			return c.List(role, c.Subjects)
 		}
 		return c.List(role, flow.Union(c.Subjects, s.objectsOf(source{c.Pos, role}, s.childKinds(c.Call))))
+	case runtime.Within:
+		return within(c.Arg(shape.Param), shape.Path)
+	case runtime.Like:
+		return s.like(source{c.Pos, role}, shape)
 	}
 	return flow.Anything
+}
+
+// within returns what values have at a path that their schema may lack.
+func within(values flow.Set, path []string) flow.Set {
+	return values.Map(func(v flow.Value) flow.Set {
+		p, isPart := v.(part)
+		if v == flow.None[0] {
+			return flow.None
+		}
+		if !isPart {
+			return flow.Anything
+		}
+		at := p.place
+		for _, key := range path {
+			at = at.child(key)
+		}
+		if at.isMissing() {
+			return flow.Anything
+		}
+		return flow.Union(at.value(), flow.None)
+	})
+}
+
+// like returns free-form data, whose fields are likely those that a kind has at a path.
+func (s *survey) like(from source, shape runtime.Shape) flow.Set {
+	kind, err := s.report.Schemas.WithoutCluster().Find(shape.Kind)
+	if err != nil {
+		return flow.Anything
+	}
+	values := s.objectsOf(from, []subject{{}})
+	top := values[0].(part).place
+	top.dataType, top.likely, top.handedOn = schema.Unknown, []*schema.Type{kind.Type}, true
+	for _, key := range shape.Path {
+		top.likely = likelyTypes(top.likely, key)
+	}
+	return values
 }
 
 // variable gives the value that a variable has in this check, and a sign that it can have others.

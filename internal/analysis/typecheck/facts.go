@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"kite/internal/analysis/flow"
-	"kite/internal/analysis/schema"
 )
 
 // The facts that a script's conditions can prove.
@@ -23,7 +22,7 @@ type (
 	hasKind struct {
 		flow.External
 		*object
-		shown *schema.Kind
+		shown subject
 	}
 )
 
@@ -108,11 +107,11 @@ func (s *survey) Refine(value flow.Data, facts flow.Set) flow.Set {
 	return flow.Set{p}
 }
 
-func (o *object) ofKind(kind *schema.Kind) *object {
-	if o.as[kind] == nil {
-		o.as[kind] = o.survey.newObject(kind, false, o.top.route)
+func (o *object) ofKind(shown subject) *object {
+	if o.as[shown] == nil {
+		o.as[shown] = o.survey.newObject(shown.kind, shown.assumed, o.top.route)
 	}
-	return o.as[kind]
+	return o.as[shown]
 }
 
 // Collect implements [flow.Judge]. The items of [p for p in pods if p.status.podIP] have that field wherever they go.

@@ -134,7 +134,7 @@ func (s *survey) reviewedObjects(from source, subjects []subject) flow.Set {
 	values := s.objectsOf(from, subjects)
 	for _, p := range partsOf(values) {
 		if o := p.object; o.kind == nil && !o.assumed && o.as == nil {
-			o.as, o.top.likely = map[*schema.Kind]*object{}, s.knownTypes()
+			o.as, o.top.likely = map[subject]*object{}, s.knownTypes()
 		}
 	}
 	return values
@@ -167,6 +167,7 @@ func (s *survey) admissionRequest(c *flow.Call, role string, obj, old flow.Set) 
 
 func (s *survey) user(pos syntax.Position) flow.Set {
 	user := s.objectsOf(source{pos, "user"}, []subject{{}})
-	user[0].(part).dataType = s.report.Schemas.GoType(reflect.TypeFor[authenticationv1.UserInfo]())
+	top := user[0].(part).place
+	top.dataType, top.likely = s.report.Schemas.GoType(reflect.TypeFor[authenticationv1.UserInfo]()), nil
 	return user
 }

@@ -16,7 +16,7 @@ import (
 type subject struct {
 	// kind is nil if it is not known.
 	kind *schema.Kind
-	// assumed says that a variable chose it.
+	// assumed says that another kind may take its place: a variable chose it, or it has a namesake with no schema.
 	assumed bool
 }
 
@@ -100,22 +100,26 @@ func (s *survey) noteGaps() {
 	}
 }
 
-// kindsCalled returns the kinds of any group with a Kind or a plural, if all of them have schemas.
-func (s *survey) kindsCalled(name string) []*schema.Kind {
-	kinds, known := s.namesakes[name]
+// kindsCalled returns the kinds of any group that have a Kind or a plural, and a schema.
+func (s *survey) kindsCalled(name string) []subject {
+	all, known := s.namesakes[name]
 	if known {
-		return kinds
+		return all
 	}
+	var kinds []*schema.Kind
 	for _, res := range s.report.Schemas.Resources() {
 		if res.Kind == name || res.Plural == name {
 			kinds = appendNew(kinds, s.report.Schemas.Of(res))
 		}
 	}
-	if slices.ContainsFunc(kinds, func(kind *schema.Kind) bool { return kind.Type == nil }) {
-		kinds = nil
+	lacksSchema := func(kind *schema.Kind) bool { return kind.Type == nil }
+	for _, kind := range kinds {
+		if !lacksSchema(kind) {
+			all = append(all, subject{kind, slices.ContainsFunc(kinds, lacksSchema)})
+		}
 	}
-	s.namesakes[name] = kinds
-	return kinds
+	s.namesakes[name] = all
+	return all
 }
 
 // subjects returns the kinds that values name, or are objects of.
@@ -234,6 +238,9 @@ func (s *survey) objectsOf(from source, subjects []subject) (values flow.Set) {
 func (s *survey) newObject(kind *schema.Kind, assumed bool, top *route) *object {
 	o := &object{survey: s, kind: kind, assumed: assumed}
 	o.top = &place{object: o, route: top, dataType: s.typeOf(kind)}
+	if o.top.dataType == s.report.Schemas.AnyObject() {
+		o.top.likely = []*schema.Type{o.top.dataType}
+	}
 	return o
 }
 

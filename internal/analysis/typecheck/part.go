@@ -15,11 +15,11 @@ type object struct {
 	survey *survey
 	// kind is nil if it is not known.
 	kind *schema.Kind
-	// assumed says that a variable chose the kind, so another run may meet another.
+	// assumed is that of its [subject].
 	assumed bool
 	top     *place
 	// as holds what a webhook's object of any kind is, once a test has shown its kind. It is nil for others.
-	as map[*schema.Kind]*object
+	as map[subject]*object
 }
 
 // A place is an object, or a field at any depth in it. All items of a list are one place.
@@ -31,7 +31,7 @@ type place struct {
 	dataType *schema.Type
 	field    *schema.Field
 	optional bool
-	// likely holds the types that the known kinds have here, in a webhook's object of any kind.
+	// likely holds the types that the known kinds have here, in an object whose own schema is not known.
 	likely []*schema.Type
 
 	children map[string]*place

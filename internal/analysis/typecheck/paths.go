@@ -23,12 +23,21 @@ func (j *writeJudge) follow(steps []string, at Range) *schema.Type {
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
 
+var operationType = &schema.Type{Form: schema.Object, Name: "a JSON Patch operation", Fields: []*schema.Field{
+	{Name: "op", Type: schema.Unknown}, {Name: "path", Type: schema.Unknown},
+	{Name: "value", Type: schema.Unknown}, {Name: "from", Type: schema.Unknown},
+}}
+
 // operations judges a JSON Patch.
 func (j *writeJudge) operations(list *flow.Node) {
 	for _, item := range list.Values() {
 		operation, ok := item.(*flow.Node)
 		if !ok {
 			continue
+		}
+		for _, key := range operation.Names() {
+			keyAt, _ := placesOf(operation, key, j.rangeNear(j.pos))
+			j.member(operationType, key, keyAt)
 		}
 		paths, _ := operation.Entry("path").Strings()
 		_, pathAt := placesOf(operation, "path", j.rangeNear(j.pos))

@@ -81,10 +81,10 @@ func (r *readJudge) read(values, owners flow.Set, name syntax.Expr) {
 	}
 }
 
-// addMistake makes an error or, if it holds only for the kinds that a variable has now, a warning.
+// addMistake makes an error or, if it holds only for kinds that are assumed, a warning.
 func (s *survey) addMistake(at Range, code Code, assumed bool, message string) {
 	if assumed {
-		s.add(at, Warning, code, "%s, unless a variable chooses another kind", message)
+		s.add(at, Warning, code, "%s, unless another kind gets here", message)
 	} else {
 		s.add(at, Error, code, "%s", message)
 	}
@@ -111,8 +111,8 @@ func (r *readJudge) readRecord(e *syntax.DotExpr, owners flow.Set) {
 	}
 	var names []string
 	for _, owner := range owners {
-		if n, ok := owner.(*flow.Node); ok && n.Shape == flow.Record {
-			names = append(names, flow.Members(n)...)
+		if flow.IsClosed(owner) {
+			names = append(names, flow.Members(owner)...)
 		}
 	}
 	if names != nil && !slices.Contains(names, e.Name.Name) {
@@ -120,7 +120,7 @@ func (r *readJudge) readRecord(e *syntax.DotExpr, owners flow.Set) {
 	}
 }
 
-// guess warns of a field of a webhook's object that no known kind has, and that is a slip away from one.
+// guess warns of a field that none of the likely types has, and that is a slip away from one.
 func (r *readJudge) guess(owners flow.Set, name syntax.Expr, key string) {
 	var fields []string
 	for _, owner := range partsOf(owners) {
@@ -135,7 +135,7 @@ func (r *readJudge) guess(owners flow.Set, name syntax.Expr, key string) {
 		}
 	}
 	if nearest := spell.Nearest(key, fields); isSlip(key, nearest) {
-		r.add(rangeOf(name), Warning, UnknownField, "no kind that kite knows has the field %s here (did you mean %s?)", key, nearest)
+		r.add(rangeOf(name), Warning, UnknownField, "kite knows no field %s here (did you mean %s?)", key, nearest)
 	}
 }
 

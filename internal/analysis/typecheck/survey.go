@@ -29,7 +29,7 @@ type survey struct {
 	crdFailure error
 
 	lookups   map[string]lookup
-	namesakes map[string][]*schema.Kind
+	namesakes map[string][]subject
 	allTypes  []*schema.Type
 	objects   map[objectKey]*object
 	routes    map[source]*route
@@ -57,7 +57,7 @@ type findingKey struct {
 
 func newSurvey(checker *Checker, report *Report) *survey {
 	return &survey{
-		checker: checker, report: report, lookups: map[string]lookup{}, namesakes: map[string][]*schema.Kind{},
+		checker: checker, report: report, lookups: map[string]lookup{}, namesakes: map[string][]subject{},
 		objects: map[objectKey]*object{}, routes: map[source]*route{},
 		calls: map[syntax.Position]*syntax.CallExpr{}, reported: map[findingKey]bool{},
 	}

@@ -20,7 +20,7 @@ import (
 var Quantity = &runtime.Builtin{
 	Name:   "quantity",
 	Doc:    `Returns an amount such as "500m" or "1Gi" as a value that adds, subtracts, scales and compares.`,
-	Effect: runtime.Local, Returns: runtime.Plain,
+	Effect: runtime.Local, Returns: runtime.Shape{Form: runtime.PlainValue, Class: quantityClass},
 	Params: []runtime.Param{paramTypes[formQuantity].Arg("value")},
 	Run: func(c *runtime.Call) (starlark.Value, error) {
 		q, err := toQuantity(c.Value("value"))
@@ -33,6 +33,7 @@ var Quantity = &runtime.Builtin{
 
 var quantityClass = &runtime.Class{
 	Name: "quantity",
+	Zero: new(quantity),
 	Doc:  "An exact amount. value is the number it stands for, and milli_value its thousandths, rounded up.",
 }
 

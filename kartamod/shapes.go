@@ -1,0 +1,28 @@
+package kartamod
+
+import "kite/runtime"
+
+func oneOf(class *runtime.Class) runtime.Shape {
+	return runtime.Shape{Form: runtime.InstanceOf, Class: class}
+}
+
+func severalOf(item runtime.Shape) runtime.Shape {
+	return runtime.Shape{Form: runtime.ListOf, Item: &item}
+}
+
+// This tells kite validate the fields of the module's values. The classes hold
+// each other, so their declarations cannot.
+func init() {
+	template := runtime.Shape{Form: runtime.Like, Kind: "podtemplates", Path: []string{"template"}}
+	aComponent := oneOf(componentClass)
+
+	definitionClass.Zero = definition{}
+	workloadClass.Zero = new(workload)
+	workloadClass.Holds = map[string]runtime.Shape{"components": severalOf(aComponent), "templates": severalOf(template)}
+	componentClass.Zero = component{}
+	componentClass.Holds = map[string]runtime.Shape{
+		"parent": aComponent, "children": severalOf(aComponent), "instances": severalOf(oneOf(instanceClass)),
+	}
+	instanceClass.Zero = instance{}
+	instanceClass.Holds = map[string]runtime.Shape{"template": template}
+}
