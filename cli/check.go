@@ -13,6 +13,7 @@ import (
 	"kite/internal/analysis"
 	"kite/internal/analysis/typecheck"
 	"kite/internal/kube"
+	"kite/internal/run"
 	"kite/k8smod"
 	"kite/runtime"
 )
@@ -73,6 +74,26 @@ func (f *checkFlags) newChecker(cmd *cobra.Command) (_ *typecheck.Checker, finis
 	}
 	checker.Schemas = checker.Schemas.WithCRDs(crds...)
 	return checker, finish, nil
+}
+
+const strictUsage = "refuse a script in which kite validate finds an error or a warning"
+
+// checkFields logs a script's findings or, under --strict, fails for them. It asks no cluster.
+func (f *generateFlags) checkFields(cmd *cobra.Command, program *runtime.Program, crds []string, log *slog.Logger) error {
+	vars, err := runtime.NewVars(f.vars.values, f.vars.files, nil)
+	if err != nil {
+		return err
+	}
+	checker := offlineChecker(cmd, vars, f.rules)
+	checker.Schemas, checker.Permissions = checker.Schemas.WithCRDs(crds...), f.permissions.granted()
+	report, err := checker.Program(cmd.Context(), program)
+	if err == nil && f.strict {
+		err = report.Refusal()
+	}
+	if err == nil {
+		run.LogFindings(log, report)
+	}
+	return err
 }
 
 func offlineChecker(cmd *cobra.Command, vars *runtime.Vars, rules []generator.WebhookRule) *typecheck.Checker {

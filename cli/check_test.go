@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/client-go/util/cert"
+
 	"kite/internal/testing/testenv"
 )
 
@@ -140,9 +142,14 @@ func TestSchemasThatCannotBeReadHoldBackOnlyAStrictRun(t *testing.T) {
 
 func TestAWebhookIsWarnedWithoutACluster(t *testing.T) {
 	t.Parallel()
+	certificate, key, err := cert.GenerateSelfSignedCertKey("localhost", nil, nil)
+	must(t, err)
 	kite := testenv.Start(t, testenv.Command{
-		Args:  []string{"run", "a.star", "--webhook-address", fmt.Sprintf("127.0.0.1:%d", testenv.FreePort(t))},
-		Files: map[string]string{"a.star": `k8s.webhook("/a", validate = lambda obj: {"allowed": obj.metadata.nmae == "a"})`},
+		Args: []string{"run", "a.star", "--webhook-cert-dir", ".", "--webhook-address", fmt.Sprintf("127.0.0.1:%d", testenv.FreePort(t))},
+		Files: map[string]string{
+			"a.star":  `k8s.webhook("/a", validate = lambda obj: {"allowed": obj.metadata.nmae == "a"})`,
+			"tls.crt": string(certificate), "tls.key": string(key),
+		},
 	})
 	kite.WaitOutput("did you mean name?")
 	kite.Stop()

@@ -50,6 +50,9 @@ type generateFlags struct {
 	client      kube.Options
 	output      outputFlags
 	compare     compareFlags
+	strict      bool
+	// rules say which kinds a webhook gets.
+	rules []generator.WebhookRule
 }
 
 func addGenerateFlags(cmd *cobra.Command) *generateFlags {
@@ -68,6 +71,7 @@ func addGenerateFlags(cmd *cobra.Command) *generateFlags {
 	flags.StringArrayVar(&f.options.Resources, "resource", nil, "add the CRDs in a YAML `FILE`, or those that a .star file prints or applies; repeatable")
 	flags.BoolVar(&f.install.NoNamespace, "no-namespace", false, "leave the Namespace out of the manifests")
 	flags.StringVar(&f.client.Kubeconfig, "kubeconfig", "", "kubeconfig `FILE` of a cluster to ask about unknown kinds and what is installed")
+	flags.BoolVar(&f.strict, "strict", false, strictUsage)
 	flags.StringVar(&f.client.Context, "context", "", "`NAME` of the kubeconfig context to ask")
 	cmd.MarkFlagsOneRequired("image", "explain")
 	return f
@@ -147,6 +151,9 @@ func (f *generateFlags) generate(cmd *cobra.Command, script run.Source, complete
 		return client.Catalog(), nil
 	}
 	analysis, err := generator.Analyze(cmd.Context(), program, options)
+	if err == nil {
+		err = f.checkFields(cmd, program, analysis.CRDs, options.Log)
+	}
 	if err != nil {
 		return err
 	}

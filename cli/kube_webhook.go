@@ -59,6 +59,7 @@ A rule has the keys resource, group (default *), version (default *), operations
 				return installedKeyPair(cmd.Context(), flags.client, kube.Key{Namespace: namespace, Name: name})
 			}
 		}
+		flags.rules = webhooks.Rules
 		return flags.generate(cmd, run.File(*path), func(analysis *generator.Analysis, manifests *generator.Manifests) error {
 			return manifests.AddWebhooks(analysis, webhooks)
 		})

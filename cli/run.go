@@ -35,7 +35,7 @@ stopped by SIGINT or SIGTERM; 141 stdout or stderr was closed; n for exit(n).`,
 	flags.addTimeoutFlag(cmd)
 	watch := cmd.Flags().Bool("watch", false, "run the script again when its files change; a broken edit leaves the last good version running")
 	pprofPort := cmd.Flags().Uint16("pprof-port", 0, "serve Go's profiles on `PORT` of 127.0.0.1")
-	strict := cmd.Flags().Bool("strict", false, "refuse a script in which kite validate finds an error or a warning")
+	strict := cmd.Flags().Bool("strict", false, strictUsage)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		flags.checking = run.Warned
 		if *strict {

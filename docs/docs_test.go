@@ -8,6 +8,7 @@
 //	# prints: text               the same, anywhere; * stands for any text
 //	# logs: text                 text in the log
 //	int("x")  # error: text      the script fails at this line, with this text
+//	pod.sepc  # finds: text      under check, kite validate reports this text at this line
 //
 // An example that calls k8s or karta, other than k8s.obj and k8s.quantity, gets
 // a fresh namespace of a real cluster. One that calls k8s.control must become
@@ -46,7 +47,9 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func TestExamples(t *testing.T) {
+func TestExamples(t *testing.T) { eachExample(t, example.run) }
+
+func eachExample(t *testing.T, test func(example, *testing.T)) {
 	pages, _ := filepath.Glob("../README.md")
 	err := filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
 		if filepath.Ext(path) == ".md" {
@@ -71,7 +74,7 @@ func TestExamples(t *testing.T) {
 			count++
 			t.Run(fmt.Sprintf("%s:%d", filepath.Base(page), e.line), func(t *testing.T) {
 				t.Parallel()
-				e.run(t)
+				test(e, t)
 			})
 		}
 	}
@@ -152,7 +155,9 @@ func (e example) run(t *testing.T) {
 	e.files[script] = e.text
 	command := testenv.Command{Args: slices.Concat([]string{e.verb, script}, e.flags), Env: e.env, Files: e.files}
 	if e.verb == "validate" {
-		testenv.Start(t, command).WaitExit(e.exit)
+		kite := testenv.Start(t, command)
+		kite.WaitExit(e.exit)
+		e.checkFindings(t, kite.Stdout())
 		return
 	}
 	var kite *testenv.Process
