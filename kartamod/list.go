@@ -178,6 +178,10 @@ func (w *workload) live() (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	return usageRecord(usage), nil
+}
+
+func usageRecord(usage live.Usage) *object.Record {
 	var since starlark.Value = starlark.None
 	if !usage.Since.IsZero() {
 		since = starlark.String(usage.Since.UTC().Format(time.RFC3339))
@@ -186,5 +190,5 @@ func (w *workload) live() (starlark.Value, error) {
 		"pods": starlark.MakeInt(len(usage.Pods)), "pod_names": runtime.StringList(usage.Pods), "pending": starlark.MakeInt(usage.Pending),
 		"requests": plain(usage.Requests.Strings()), "gpus": starlark.MakeInt64(usage.Devices.GPUs), "accelerators": acceleratorsOf(usage.Devices),
 		"since": since, "gaps": runtime.StringList(usage.Devices.Gaps),
-	}), nil
+	})
 }

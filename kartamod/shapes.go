@@ -1,6 +1,9 @@
 package kartamod
 
-import "kite/runtime"
+import (
+	"kite/internal/karta/live"
+	"kite/runtime"
+)
 
 func oneOf(class *runtime.Class) runtime.Shape {
 	return runtime.Shape{Form: runtime.InstanceOf, Class: class}
@@ -18,7 +21,10 @@ func init() {
 
 	definitionClass.Zero = definition{}
 	workloadClass.Zero = new(workload)
-	workloadClass.Holds = map[string]runtime.Shape{"components": severalOf(aComponent), "templates": severalOf(template)}
+	workloadClass.Holds = map[string]runtime.Shape{
+		"components": severalOf(aComponent), "templates": severalOf(template),
+		"live": oneOf(&runtime.Class{Name: "Usage", Zero: usageRecord(live.Usage{})}),
+	}
 	componentClass.Zero = component{}
 	componentClass.Holds = map[string]runtime.Shape{
 		"parent": aComponent, "children": severalOf(aComponent), "instances": severalOf(oneOf(instanceClass)),

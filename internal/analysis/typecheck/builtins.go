@@ -30,6 +30,7 @@ func (s *survey) builtin(c *flow.Call) flow.Set {
 		c.Escape(c.Args())
 	}
 	s.takeArguments(c)
+	handOn(flow.Set{c.Receiver}, false)
 	shaper := &flow.Shaper{Call: c, Subjects: s.objectsOf(source{c.Pos, "result"}, s.request(c))}
 	shaper.Special = func(shape runtime.Shape, role string) flow.Set { return s.special(shaper, shape, role) }
 	shaper.FollowFunctions()
@@ -156,7 +157,7 @@ func onlyNames(b *runtime.Builtin, param runtime.Param) bool {
 		return true
 	}
 	return slices.ContainsFunc(b.Uses, func(use runtime.Use) bool {
-		return use.Param == param.Name && !use.Manifests || use.About == param.Name || use.OwnerParam == param.Name
+		return use.Param == param.Name && !use.Manifests && !use.Incidental || use.About == param.Name || use.OwnerParam == param.Name
 	})
 }
 
@@ -166,7 +167,9 @@ func (s *survey) request(c *flow.Call) (all []subject) {
 		values := c.Arg(use.Param)
 		var subjects []subject
 		switch {
-		case use.OfReceiver:
+		case use.OfReceiver, use.Incidental:
+		case use.Resources != nil:
+			subjects = []subject{{}}
 		case use.Param == "" && returnsSubject(c.Builtin.Returns):
 			subjects = []subject{{kind: s.named(c.Pos, use.Resource)}}
 		case use.Manifests:
