@@ -33,7 +33,7 @@ func (k *K8s) conversionBuiltins() []*runtime.Builtin {
 		Name:   "convert",
 		Doc:    "Returns an object at another version, by a CRD's own functions. It needs no cluster, and fails if the result does not fit that version.",
 		Params: []runtime.Param{crdParam, objParam, runtime.String.Arg("version")},
-		Effect: runtime.Local, Returns: runtime.Shape{Form: runtime.SameAs, Param: "obj"},
+		Effect: runtime.Local, Returns: runtime.Shape{Form: runtime.Converted, Param: "obj"},
 		Run: convert,
 	}}
 }

@@ -76,6 +76,8 @@ const (
 	Connection
 	// Within is what the object in Param has at Path, or None. The step "" leads to the items of a list.
 	Within
+	// Converted is the object in Param at another version, which may have other fields.
+	Converted
 	// Like is much like what an object of Kind has at Path, and may have more fields. Edits to it count as sent.
 	Like
 )

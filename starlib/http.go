@@ -44,6 +44,7 @@ func newHTTPModule() *runtime.Module {
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
 		onURL := runtime.Builtin{
 			Name: strings.ToLower(method), Doc: "Sends a " + method + " request and returns the `http.response`.",
+			Returns:  runtime.Shape{Form: runtime.InstanceOf, Class: responseClass},
 			Keywords: options, Needs: runtime.Net, UsesTransport: true, Effect: runtime.Remote,
 		}
 		hasBody := method != http.MethodGet && method != http.MethodDelete

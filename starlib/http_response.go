@@ -34,6 +34,12 @@ var responseClass = &runtime.Class{
 	},
 }
 
+// newResponse refers to the class, so its declaration cannot do this.
+func init() {
+	responseClass.Zero = newResponse(new(http.Response), nil).(starlark.HasAttrs)
+	responseClass.Holds = map[string]runtime.Shape{"body": {Form: runtime.PlainBytes}}
+}
+
 func newResponse(response *http.Response, data []byte) starlark.Value {
 	headers := starlark.NewDict(len(response.Header))
 	for _, name := range slices.Sorted(maps.Keys(response.Header)) {

@@ -22,7 +22,7 @@ func (s *survey) newShaper(call *flow.Call, subjects flow.Set) *shaper {
 
 func (c *shaper) special(shape runtime.Shape, role string) flow.Set {
 	switch shape.Form {
-	case runtime.TextOf:
+	case runtime.TextOf, runtime.Converted:
 		return c.Arg(shape.Param)
 	case runtime.Rendered:
 		return c.rendered(shape.Param)

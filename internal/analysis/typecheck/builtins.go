@@ -2,6 +2,7 @@ package typecheck
 
 import (
 	"slices"
+	"strings"
 
 	"kite/internal/analysis/flow"
 	"kite/internal/analysis/schema"
@@ -20,7 +21,9 @@ func (s *survey) builtin(c *flow.Call) flow.Set {
 		s.control(c)
 		return (&flow.Shaper{Call: c}).Value(c.Builtin.Returns, "result")
 	case runtime.StartsWebhook:
-		s.webhook(c)
+		if c.Arg("validate") != nil { // and not a conversion webhook
+			s.webhook(c)
+		}
 		return (&flow.Shaper{Call: c}).Value(c.Builtin.Returns, "result")
 	case runtime.ReadsVariable:
 		return variable(c)
@@ -28,6 +31,9 @@ func (s *survey) builtin(c *flow.Call) flow.Set {
 		return flow.Union(flow.Typed("string"), c.Arg(c.Builtin.Returns.Param))
 	case runtime.Undeclared:
 		c.Escape(c.Args())
+	}
+	if strings.HasSuffix(c.Builtin.Returns.Kind, "/"+crdKind) {
+		s.followConversions(c)
 	}
 	s.takeArguments(c)
 	handOn(flow.Set{c.Receiver}, false)
@@ -68,6 +74,9 @@ func (s *survey) special(c *flow.Shaper, shape runtime.Shape, role string) flow.
 			return c.List(role, c.Subjects)
 		}
 		return c.List(role, flow.Union(c.Subjects, s.objectsOf(source{c.Pos, role}, s.childKinds(c.Call))))
+	case runtime.Converted:
+		handOn(c.Arg(shape.Param), false)
+		return s.objectsOf(source{c.Pos, role}, []subject{{}})
 	case runtime.Within:
 		return within(c.Arg(shape.Param), shape.Path)
 	case runtime.Like:

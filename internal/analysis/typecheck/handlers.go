@@ -1,6 +1,7 @@
 package typecheck
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -93,6 +94,40 @@ func (s *survey) childKinds(c *flow.Call) (all []subject) {
 		all = append(all, s.manifestKinds(c.Pos, child)...)
 	}
 	return all
+}
+
+// followConversions follows the functions among a CRD's versions. While one of them
+// works, its object has the fields of two versions, so it counts as being of any.
+func (s *survey) followConversions(c *flow.Call) {
+	versions, _ := c.Arg("version").Strings()
+	var functions flow.Set
+	for _, v := range c.Arg("versions") {
+		if others, ok := v.(*flow.Node); ok {
+			versions = append(versions, others.Names()...)
+			functions = flow.Union(functions, others.Values().Field("upgrade"), others.Values().Field("downgrade"))
+			if len(others.Rest()) > 0 {
+				versions = append(versions, flow.Hole)
+			}
+		}
+	}
+	functions = slices.DeleteFunc(slices.Clone(functions), func(v flow.Value) bool { return !flow.DefinitionOf(v).IsValid() })
+	if len(functions) == 0 {
+		return
+	}
+	subjects := []subject{{}}
+	groups, _ := c.Arg("group").Strings()
+	if kinds, _ := c.Arg("kind").Strings(); len(groups) == 1 && len(kinds) == 1 {
+		subjects = nil
+		for _, version := range versions {
+			subjects = appendNew(subjects, subject{kind: s.lookUp(groups[0] + "/" + version + "/" + kinds[0]).kind})
+		}
+	}
+	for i, function := range functions {
+		obj := s.objectsOf(source{c.Pos, fmt.Sprint("conversion ", i)}, subjects)
+		for _, returned := range c.Site.Call(flow.Set{function}, obj) {
+			handOn(returned.Values, true)
+		}
+	}
 }
 
 // webhook follows the handlers of a webhook.

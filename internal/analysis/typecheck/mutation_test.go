@@ -81,13 +81,19 @@ func misspellEachField(t *testing.T, checker *typecheck.Checker, paths []string)
 	random := rand.New(rand.NewPCG(*mutationSeed, 0))
 	var total, asErrors int
 	var missed []string
-	for _, path := range paths {
-		text := read(t, path)
-		before := check(t, checker, path, text)
+	for _, before := range mainScripts(t, checker, paths) {
 		known := fieldNames(before.Schemas)
 		for _, site := range fieldSites(t, before.Program, known) {
-			wrong := misspell(random, site.name, known)
-			found := slices.DeleteFunc(check(t, checker, path, site.replace(text, wrong)).Findings, func(f typecheck.Finding) bool {
+			wrong, path := misspell(random, site.name, known), site.pos.Filename()
+			edited := func(name string) (string, error) {
+				if name == path {
+					return site.replace(read(t, name), wrong), nil
+				}
+				return read(t, name), nil
+			}
+			checker.ReadFile = edited
+			text, _ := edited(before.Program.Files[0].Path)
+			found := slices.DeleteFunc(check(t, checker, before.Program.Files[0].Path, text).Findings, func(f typecheck.Finding) bool {
 				return f.File != path || f.Start.Line != int(site.pos.Line) || f.Severity == typecheck.Note || !strings.Contains(f.Message, wrong)
 			})
 			if total++; len(found) == 0 {
@@ -103,6 +109,19 @@ func misspellEachField(t *testing.T, checker *typecheck.Checker, paths []string)
 	if total == 0 || reported*100 < total*95 {
 		t.Error("that is less than 95%")
 	}
+}
+
+// mainScripts checks the scripts, and leaves out those that another one loads.
+func mainScripts(t *testing.T, checker *typecheck.Checker, paths []string) (reports []*typecheck.Report) {
+	loaded := map[string]bool{}
+	for _, path := range paths {
+		report := check(t, checker, path, read(t, path))
+		for _, file := range report.Program.Files[1:] {
+			loaded[file.Path] = true
+		}
+		reports = append(reports, report)
+	}
+	return slices.DeleteFunc(reports, func(r *typecheck.Report) bool { return loaded[r.Program.Files[0].Path] })
 }
 
 func read(t testing.TB, path string) string {
@@ -151,10 +170,6 @@ func (s fieldSite) replace(text, name string) string {
 // each name after a dot that is neither called nor a module's, and each key of a dict or an index that
 // some kind has as a field. It leaves out the arguments of k8s.obj.crd, which are what defines fields.
 func fieldSites(t *testing.T, program *runtime.Program, known map[string]bool) (sites []fieldSite) {
-	file, err := runtime.Dialect.Parse(program.Files[0].Path, program.Files[0].Text, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
 	called := map[syntax.Expr]bool{}
 	addKey := func(e syntax.Expr) {
 		if key, ok := e.(*syntax.Literal); ok && key.Token == syntax.STRING && known[key.Value.(string)] {
@@ -163,7 +178,7 @@ func fieldSites(t *testing.T, program *runtime.Program, known map[string]bool) (
 			sites = append(sites, fieldSite{pos, key.Value.(string)})
 		}
 	}
-	syntax.Walk(file, func(n syntax.Node) bool {
+	visit := func(n syntax.Node) bool {
 		switch n := n.(type) {
 		case *syntax.CallExpr:
 			called[n.Fn] = true
@@ -179,7 +194,14 @@ func fieldSites(t *testing.T, program *runtime.Program, known map[string]bool) (
 			addKey(n.Y)
 		}
 		return true
-	})
+	}
+	for _, file := range program.Files {
+		tree, err := runtime.Dialect.Parse(file.Path, file.Text, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		syntax.Walk(tree, visit)
+	}
 	return sites
 }
 

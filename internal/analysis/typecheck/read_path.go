@@ -34,7 +34,7 @@ func (r *readJudge) readPath(call *syntax.CallExpr) {
 			}
 			return p.Elements()
 		})
-		r.read(values, owners, call.Args[1])
+		r.read(values, owners, call.Args[1], true)
 		owners = values
 	}
 }

@@ -18,6 +18,8 @@ type readJudge struct {
 	*survey
 	// notRead holds the expressions that are assigned to, and called those that are called.
 	notRead, called map[syntax.Expr]bool
+	// tested holds the expressions whose truth decides what is done next.
+	tested map[syntax.Expr]bool
 	// askedFor holds the names that the script passes to hasattr.
 	askedFor map[string]bool
 }
@@ -26,6 +28,14 @@ func (r *readJudge) prepare(n syntax.Node) {
 	switch n := n.(type) {
 	case *syntax.AssignStmt:
 		r.notRead[n.LHS] = n.Op == syntax.EQ
+	case *syntax.IfStmt:
+		r.tested[n.Cond] = true
+	case *syntax.CondExpr:
+		r.tested[n.Cond] = true
+	case *syntax.BinaryExpr:
+		r.tested[n.X] = n.Op == syntax.OR || n.Op == syntax.AND
+	case *syntax.UnaryExpr:
+		r.tested[n.X] = n.Op == syntax.NOT
 	case *syntax.CallExpr:
 		r.calls[n.Lparen], r.called[n.Fn] = n, true
 		if fn, ok := n.Fn.(*syntax.Ident); ok && fn.Name == "hasattr" && len(n.Args) == 2 {
@@ -43,7 +53,7 @@ func (r *readJudge) visit(n syntax.Node) {
 		owners := r.flow.Seen(e.X)
 		r.guess(owners, e.Name, e.Name.Name)
 		if !r.notRead[e] {
-			r.read(r.flow.Seen(e), owners, e.Name)
+			r.read(r.flow.Seen(e), owners, e.Name, r.tested[e])
 			r.readRecord(e, owners)
 			r.warnIfHidden(e, owners)
 		}
@@ -53,7 +63,7 @@ func (r *readJudge) visit(n syntax.Node) {
 			r.guess(owners, e.Y, keys[0])
 		}
 		if !r.notRead[e] {
-			r.read(r.flow.Seen(e), owners, e.Y)
+			r.read(r.flow.Seen(e), owners, e.Y, r.tested[e])
 		}
 	case *syntax.CallExpr:
 		r.readPath(e)
@@ -61,7 +71,7 @@ func (r *readJudge) visit(n syntax.Node) {
 }
 
 // read reports a field that none of the owners has. values are what reading it gives.
-func (r *readJudge) read(values, owners flow.Set, name syntax.Expr) {
+func (r *readJudge) read(values, owners flow.Set, name syntax.Expr, isTest bool) {
 	var lacking []*schema.Type
 	var key string
 	assumed := false
@@ -69,7 +79,7 @@ func (r *readJudge) read(values, owners flow.Set, name syntax.Expr) {
 		p, isPart := v.(part)
 		switch {
 		case v == flow.None[0]:
-		case !isPart || !p.isMissing():
+		case !isPart || !p.isMissing(), isTest && r.asksForAnotherKind(name, p.place):
 			return
 		case slices.ContainsFunc(partsOf(owners), func(owner part) bool { return owner.place == p.parent }):
 			lacking, key = appendNew(lacking, p.parent.dataType), p.key
@@ -79,6 +89,19 @@ func (r *readJudge) read(values, owners flow.Set, name syntax.Expr) {
 	if lacking != nil {
 		r.addMistake(rangeOf(name), UnknownField, assumed, noSuchField(lacking, key))
 	}
+}
+
+// asksForAnotherKind reports whether a test is a library's, and for a field that some other kind has there.
+// It is shared with scripts that are out of sight, whose kinds may reach the place too.
+func (r *readJudge) asksForAnotherKind(e syntax.Expr, missing *place) bool {
+	return rangeOf(e).File != r.report.Program.Files[0].Path && len(r.typesOfAnyKind(missing)) > 0
+}
+
+func (s *survey) typesOfAnyKind(p *place) []*schema.Type {
+	if p.parent == nil {
+		return s.knownTypes()
+	}
+	return likelyTypes(s.typesOfAnyKind(p.parent), p.key)
 }
 
 // addMistake makes an error or, if it holds only for kinds that are assumed, a warning.

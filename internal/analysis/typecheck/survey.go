@@ -116,7 +116,9 @@ func (s *survey) settle(ctx context.Context, thread *starlark.Thread) error {
 }
 
 func (s *survey) judge() {
-	reads := &readJudge{survey: s, notRead: map[syntax.Expr]bool{}, called: map[syntax.Expr]bool{}, askedFor: map[string]bool{}}
+	reads := &readJudge{
+		survey: s, notRead: map[syntax.Expr]bool{}, called: map[syntax.Expr]bool{}, tested: map[syntax.Expr]bool{}, askedFor: map[string]bool{},
+	}
 	s.walk(reads.prepare)
 	s.walk(reads.visit)
 	s.judgeWrites()

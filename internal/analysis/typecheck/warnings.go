@@ -1,6 +1,7 @@
 package typecheck
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,8 +23,11 @@ func absentAmong(values flow.Set) *place {
 	return nil
 }
 
-// takeItems are the builtins that fail if their first argument is None in place of a list or a dict.
-var takeItems = []string{"len", "sorted", "reversed", "enumerate", "zip", "list", "tuple", "set", "any", "all", "sum"}
+// failOnNone says, for some builtins, how many of their first arguments cannot be None.
+var failOnNone = map[string]int{
+	"len": 1, "sorted": 1, "reversed": 1, "enumerate": 1, "list": 1, "tuple": 1, "set": 1, "any": 1, "all": 1, "sum": 1,
+	"int": 1, "float": 1, "abs": 1, "zip": math.MaxInt, "min": math.MaxInt, "max": math.MaxInt,
+}
 
 // warnOfUse warns of the values that an operator or a loop cannot deal with.
 func (s *survey) warnOfUse(n syntax.Node) {
@@ -40,8 +44,10 @@ func (s *survey) warnOfUse(n syntax.Node) {
 	case *syntax.BinaryExpr:
 		s.warnOfOperator(n)
 	case *syntax.CallExpr:
-		if fn, ok := n.Fn.(*syntax.Ident); ok && len(n.Args) > 0 && slices.Contains(takeItems, fn.Name) && s.isBuiltin(fn) {
-			s.warnIfAbsent(n.Args[0], fn.Name+" fails on None")
+		if fn, ok := n.Fn.(*syntax.Ident); ok && s.isBuiltin(fn) {
+			for _, arg := range n.Args[:min(len(n.Args), failOnNone[fn.Name])] {
+				s.warnIfAbsent(arg, fn.Name+" fails on None")
+			}
 		}
 		if dot, ok := n.Fn.(*syntax.DotExpr); ok {
 			s.warnOfMethod(dot, n.Args)
