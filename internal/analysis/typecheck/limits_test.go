@@ -3,7 +3,9 @@ package typecheck_test
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"kite/internal/analysis/typecheck"
 )
@@ -66,6 +68,15 @@ func TestLargeScriptsAreChecked(t *testing.T) {
 	expectFindings(t, check(t, newChecker(), "nested.star", nestedHelpers(200)))
 }
 
+// cpuTime is that of the whole process. Unlike the time of day, it holds on a busy machine.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkCheck measures all of kite validate's work on a script, with the schemas converted before.
 func BenchmarkCheck(b *testing.B) {
 	for _, shape := range []struct {
@@ -80,10 +91,13 @@ func BenchmarkCheck(b *testing.B) {
 					b.Fatalf("want the one mistake, got %v", report.Findings)
 				}
 				b.ReportAllocs()
+				before := cpuTime(b)
 				for b.Loop() {
 					check(b, checker, "a.star", script)
 				}
-				b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*strings.Count(script, "\n")), "µs/line")
+				each := (cpuTime(b) - before).Seconds() / float64(b.N)
+				b.ReportMetric(each*1e3, "cpu-ms/op")
+				b.ReportMetric(each*1e6/float64(strings.Count(script, "\n")), "cpu-µs/line")
 			})
 		}
 	}
