@@ -8,6 +8,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"kite/internal/base/secrets"
 	"kite/internal/base/spell"
 	"kite/internal/values/object"
 )
@@ -207,7 +208,8 @@ func (f *Function) CallInternal(thread *starlark.Thread, args starlark.Tuple, kw
 	case err == nil:
 		return value, nil
 	case f.Try && !c.Fatal(err):
-		return newResult(false, starlark.None, f.named(err).Error(), ReasonOf(err)), nil
+		// A script may well put this text into an event.
+		return newResult(false, starlark.None, secrets.Hide(f.named(err).Error()), ReasonOf(err)), nil
 	}
 	return nil, f.named(err)
 }

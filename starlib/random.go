@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 	"go.starlark.net/starlark"
 
+	"kite/internal/base/secrets"
 	"kite/runtime"
 )
 
@@ -21,6 +22,9 @@ var randomModule = &runtime.Module{
 	}},
 }
 
+// shortestPassword tells a token that errors must not show from the suffix of a name.
+const shortestPassword = 12
+
 func randomToken(c *runtime.Call) (starlark.Value, error) {
 	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 	token := make([]byte, c.Int("n"))
@@ -30,6 +34,9 @@ func randomToken(c *runtime.Call) (starlark.Value, error) {
 			return nil, err
 		}
 		token[i] = alphabet[pick.Int64()]
+	}
+	if len(token) >= shortestPassword {
+		secrets.NoteValue(string(token))
 	}
 	return starlark.String(token), nil
 }

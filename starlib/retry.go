@@ -9,6 +9,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"kite/internal/base/secrets"
 	"kite/internal/values/object"
 	"kite/runtime"
 )
@@ -105,7 +106,7 @@ func attempt(c *runtime.Call) (outcome, error) {
 		if c.Fatal(err) {
 			return outcome{}, err
 		}
-		raised := failed(err.Error(), runtime.ReasonOf(err))
+		raised := failed(secrets.Hide(err.Error()), runtime.ReasonOf(err))
 		failure, ok := errors.AsType[*runtime.Failure](err)
 		raised.final = ok && !failure.Retry
 		return raised, nil

@@ -8,6 +8,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"kite/internal/base/clip"
+	"kite/internal/base/secrets"
 	"kite/runtime"
 )
 
@@ -20,7 +21,7 @@ func (o LogOptions) Logger(w io.Writer) *slog.Logger {
 	if o.Debug {
 		level = slog.LevelDebug
 	}
-	return slog.New(clip.Handler(w, o.JSON, level))
+	return slog.New(secrets.Handler(clip.Handler(w, o.JSON, level)))
 }
 
 // capture sends what libraries log to log.
@@ -37,13 +38,13 @@ func (o LogOptions) capture(log *slog.Logger) {
 func (o LogOptions) ShowError(w io.Writer, err error) {
 	for _, failure := range runtime.Failures(err) {
 		if !o.JSON {
-			_, _ = io.WriteString(w, "Error: "+runtime.Describe(failure)+"\n")
+			_, _ = io.WriteString(w, "Error: "+secrets.Hide(runtime.Describe(failure))+"\n")
 			continue
 		}
 		log := o.Logger(w)
 		if placed, ok := errors.AsType[*runtime.Error](failure); ok {
 			log = log.With("backtrace", placed.Backtrace())
 		}
-		log.Error(failure.Error())
+		log.Error(secrets.Hide(failure.Error()))
 	}
 }

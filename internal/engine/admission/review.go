@@ -15,6 +15,7 @@ import (
 
 	"kite/internal/base/clip"
 	"kite/internal/base/jsontree"
+	"kite/internal/base/secrets"
 )
 
 // A Request is what the API server asks.
@@ -128,6 +129,6 @@ func decodeDiffering(a, b gjson.Result) (before, after jsontree.Value, err error
 
 func failure(cause error) *admissionv1.AdmissionResponse {
 	return &admissionv1.AdmissionResponse{Result: &metav1.Status{
-		Message: clip.Text(cause.Error()), Code: http.StatusInternalServerError, Reason: metav1.StatusReasonInternalError,
+		Message: secrets.Hide(clip.Text(cause.Error())), Code: http.StatusInternalServerError, Reason: metav1.StatusReasonInternalError,
 	}}
 }
