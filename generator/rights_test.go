@@ -75,6 +75,7 @@ func operate(t *testing.T, env *testenv.Env, parent string) (kind, name string) 
 func exampleJobs(t *testing.T) map[string]job {
 	site, database := sample(t, "site-operator", "sample.yaml"), sample(t, "database-operator", "sample.yaml")
 	return map[string]job{
+		"fleet-config": fleetJob,
 		"max-replicas": {do: func(t *testing.T, env *testenv.Env, _ pod) {
 			env.Apply(deploymentWith(`capped: "true"`))
 			env.WaitFor("deployment", "web", "spec.replicas", 3)

@@ -19,15 +19,16 @@ func (k *K8s) childBuiltins() []*runtime.Builtin {
 			Name: "child",
 			Doc: `Gives a returned child a life cycle. update="never" only creates it, "once" also leaves it gone, and "recreate" replaces it ` +
 				`when an immutable field changes; a false when holds back its creation; keep lets it outlive pruning and its parent; ` +
-				`ignore lists fields that are set at creation only; ready stands for its health.`,
+				`ignore lists fields that are set at creation only; ready stands for its health; cluster is a client of k8s.config.`,
 			Effect: runtime.Local, Returns: runtime.Shape{Form: runtime.InstanceOf, Fields: map[string]runtime.Shape{
 				"manifest": {Form: runtime.SameAs, Param: "manifest"}, "keep": {Form: runtime.SameAs, Param: "keep"},
+				"cluster": {Form: runtime.SameAs, Param: "cluster"},
 			}},
 			Params: []runtime.Param{manifestType.Arg("manifest")},
 			Keywords: []runtime.Param{
 				runtime.OneOf("apply", "never", "once", "recreate").Default("update", starlark.String("apply")),
 				runtime.Any.Default("when", starlark.True), runtime.Bool.Opt("keep"),
-				eachString(checkIgnored).Opt("ignore"), verdictType.Opt("ready"),
+				eachString(checkIgnored).Opt("ignore"), verdictType.Opt("ready"), clientType.Opt("cluster"),
 			},
 			Run: newChild,
 		},
@@ -49,7 +50,11 @@ func checkIgnored(text string) error {
 }
 
 // A child is the immutable value of k8s.child.
-type child struct{ control.Child }
+type child struct {
+	control.Child
+	// cluster is the argument of that name.
+	cluster starlark.Value
+}
 
 func newChild(c *runtime.Call) (starlark.Value, error) {
 	texts, err := Manifests(c.Value("manifest"))
@@ -59,7 +64,7 @@ func newChild(c *runtime.Call) (starlark.Value, error) {
 	if len(texts) != 1 {
 		return nil, fmt.Errorf("the manifest holds %d objects, want one", len(texts))
 	}
-	made := &child{control.Child{
+	made := &child{cluster: starlark.None, Child: control.Child{
 		JSON: texts[0], Update: control.UpdatePolicy(strings.ToLower(c.String("update"))), Held: !bool(c.Value("when").Truth()), Keep: c.Bool("keep"),
 	}}
 	for _, text := range c.Strings("ignore") {
@@ -68,6 +73,12 @@ func newChild(c *runtime.Call) (starlark.Value, error) {
 	}
 	if c.Has("ready") {
 		made.Ready = new(c.Bool("ready"))
+	}
+	if c.Has("cluster") {
+		made.cluster = c.Value("cluster")
+	}
+	if other, ok := made.cluster.(*clientValue); ok {
+		made.Cluster = control.Cluster{Client: other.client, Namespace: other.namespace}
 	}
 	return made, nil
 }
@@ -85,7 +96,7 @@ func (c *child) Hash() (uint32, error) { return 0, errors.New("unhashable type: 
 func (c *child) JSONValue() starlark.Value { return object.DictFromJSON(c.JSON) }
 
 func (c *child) AttrNames() []string {
-	return []string{"ignore", "keep", "manifest", "ready", "update", "when"}
+	return []string{"cluster", "ignore", "keep", "manifest", "ready", "update", "when"}
 }
 
 func (c *child) Attr(name string) (starlark.Value, error) {
@@ -98,7 +109,7 @@ func (c *child) Attr(name string) (starlark.Value, error) {
 		ignored[i] = path.String()
 	}
 	return map[string]starlark.Value{
-		"ignore": runtime.StringList(ignored), "ready": ready,
+		"ignore": runtime.StringList(ignored), "ready": ready, "cluster": c.cluster,
 		"manifest": c.JSONValue(), "update": starlark.String(c.Update), "when": starlark.Bool(!c.Held), "keep": starlark.Bool(c.Keep),
 	}[name], nil
 }

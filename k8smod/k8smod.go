@@ -52,8 +52,8 @@ type K8s struct {
 
 	connecting sync.Mutex
 	client     atomic.Pointer[kube.Client]
-	// configured holds, by server, the last client that k8s.config made.
-	configured sync.Map
+	// others has the clients of k8s.config.
+	others kube.Pool
 
 	managing sync.Mutex
 	manager  *control.Manager
@@ -153,6 +153,7 @@ func (k *K8s) Manager(call *runtime.Call) *control.Manager {
 	if k.manager == nil {
 		k.manager = control.NewManager(control.Options{
 			Log: call.Host().Log(), Once: k.options.Once != nil, Metrics: k.options.Metrics, Stuck: call.Host().Stuck,
+			OtherClusters: &k.others,
 		})
 	}
 	return k.manager
@@ -178,4 +179,5 @@ func (k *K8s) Close() {
 	if client := k.client.Load(); client != nil {
 		client.Close()
 	}
+	k.others.Close()
 }

@@ -24,6 +24,7 @@ var offlineBuiltins = []*runtime.Builtin{
 		Run:    toYAML,
 	},
 	k8sobj.Quantity,
+	secretText,
 	{
 		Name: "requires", Doc: "Declares rights that the generated RBAC must grant, where kite cannot tell from the script. names limits them to those objects. It does nothing when run.",
 		Effect:   runtime.GrantsRights,

@@ -40,7 +40,7 @@ func list(r *request) (starlark.Value, error) {
 // unresolved lets a watched read of a missing kind run again when the kind arrives.
 func (r *request) unresolved(err error) error {
 	if r.Bool("watch") {
-		r.pass.AwaitKind(err)
+		r.reader.AwaitKindWith(r.client, err)
 	}
 	return err
 }
@@ -55,16 +55,16 @@ type source interface {
 func (r *request) sourceOf(q kube.Query, name string) (source, error) {
 	watches := r.Bool("watch")
 	switch {
-	case r.pass == nil && watches && r.standIn() == nil:
-		return nil, errors.New("watch=True works only in a controller's handler, on its own cluster")
-	case r.pass == nil:
+	case r.reader == nil && watches && r.standIn() == nil:
+		return nil, errors.New("watch=True works only in a controller's handler")
+	case r.reader == nil:
 		return fromServer{r}, nil
 	}
-	r.pass.NoteRead()
+	r.reader.NoteRead()
 	var cache *kube.Cache
 	if watches {
 		var err error
-		if cache, err = r.pass.Watch(r.ctx, q, name); err != nil {
+		if cache, err = r.reader.WatchWith(r.ctx, r.client, q, name); err != nil {
 			return nil, err
 		}
 	}
@@ -73,6 +73,8 @@ func (r *request) sourceOf(q kube.Query, name string) (source, error) {
 		return fromServer{r}, nil
 	case watches:
 		return fromWatch{r, cache}, nil
+	case r.pass == nil:
+		return fromServer{r}, nil
 	}
 	return fromAnyCache{r}, nil
 }

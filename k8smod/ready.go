@@ -46,8 +46,5 @@ func (k *K8s) connections(c *runtime.Call) (clients []*kube.Client) {
 	if client := k.client.Load(); client != nil {
 		clients = append(clients, client)
 	}
-	for _, client := range k.configured.Range {
-		clients = append(clients, client.(*kube.Client))
-	}
-	return clients
+	return append(clients, k.others.Clients()...)
 }

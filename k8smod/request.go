@@ -30,6 +30,8 @@ type request struct {
 	namespace string
 	// pass is nil outside a controller's handler, and for a client of k8s.config.
 	pass *control.Pass
+	// reader is the handler's pass, whichever client is asked.
+	reader *control.Pass
 }
 
 // remote completes the declaration of a builtin that talks to a cluster. Each
@@ -65,6 +67,7 @@ func (k *K8s) remote(b runtime.Builtin, run func(*request) (starlark.Value, erro
 // newRequest addresses the client whose method was called, else the default one.
 func (k *K8s) newRequest(call *runtime.Call) (_ *request, err error) {
 	r := &request{Call: call, module: k, ctx: call.Context(), timeout: call.Duration("timeout"), pass: control.PassOf(call.Context())}
+	r.reader = r.pass
 	other, _ := call.Receiver.(*clientValue)
 	if other != nil {
 		r.client = other.client
@@ -221,7 +224,10 @@ func wrap(obj *kube.Object, err error) (starlark.Value, error) {
 	return view(obj), nil
 }
 
-func view(obj *kube.Object) starlark.Value { return object.DictFromJSON(obj.JSON) }
+func view(obj *kube.Object) starlark.Value {
+	noteIfSecret(obj.JSON)
+	return object.DictFromJSON(obj.JSON)
+}
 
 func wrapAll(objects []*kube.Object, err error) (starlark.Value, error) {
 	if err != nil {

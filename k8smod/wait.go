@@ -65,6 +65,7 @@ func waitFor(r *request) (starlark.Value, error) {
 	resource := "null"
 	if w.last != nil {
 		resource = w.last.JSON
+		noteIfSecret(resource)
 	}
 	return object.DictFromJSON(fmt.Sprintf(`{"ready":%t,"resource":%s,"message":%s}`, w.met, resource, rawjson.Quote(w.message))), nil
 }

@@ -41,6 +41,7 @@ func watch(r *request) (starlark.Value, error) {
 	}
 	var events []starlark.Value
 	err := r.eachEvent(func(e watchEvent) (bool, error) {
+		noteIfSecret(e.object.JSON)
 		events = append(events, object.DictFromJSON(`{"type":"`+string(e.event)+`","object":`+e.object.JSON+`}`))
 		return true, nil
 	})

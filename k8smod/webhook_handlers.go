@@ -22,6 +22,7 @@ type admissionHandlers struct{ validate, mutate *runtime.Callback }
 
 func (h admissionHandlers) review(ctx context.Context, r admission.Request) (verdict admission.Verdict, err error) {
 	subject, warnings := r.Subject(), new(warningList)
+	noteIfSecret(subject)
 	call := func(fn *runtime.Callback, use func(starlark.Value) error) error {
 		args := starlark.Tuple{object.DictFromJSON(subject)}
 		if fn.Accepts(2) {
@@ -123,7 +124,9 @@ func RequestFields() []string {
 func requestValue(r admission.Request, warnings *warningList) starlark.Value {
 	var old starlark.Value = starlark.None
 	if r.OldObject.Raw != nil {
-		old = object.DictFromJSON(string(r.OldObject.Raw))
+		text := string(r.OldObject.Raw)
+		noteIfSecret(text)
+		old = object.DictFromJSON(text)
 	}
 	return object.NewRecord(requestClass.Name, starlark.StringDict{
 		"operation": starlark.String(r.Operation), "old_object": old, "user": object.DictFromJSON(rawjson.Encode(r.UserInfo)),

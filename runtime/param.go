@@ -33,6 +33,14 @@ type Param struct {
 	Optional bool
 	// Default is the value of an optional parameter that was left out, or nil.
 	Default starlark.Value
+	// Needs is a permission that a call needs only if it passes this argument. The builtin's Run has to ask for it.
+	Needs Permission
+}
+
+// Needing returns the parameter with [Param.Needs] set.
+func (p Param) Needing(permission Permission) Param {
+	p.Needs = permission
+	return p
 }
 
 // Arg declares a required parameter.

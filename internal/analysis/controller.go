@@ -174,6 +174,10 @@ func isNotNone(v flow.Value) bool { return v != flow.None[0] }
 func (s *survey) children(site flow.Site, spec control.Spec, pos syntax.Position, values flow.Set) {
 	primary := s.scope.primary
 	for _, child := range s.manifests(pos, values) {
+		if child.foreign {
+			s.note("%s: a child with cluster= has credentials of its own, so it gets no rule", placeOf(pos))
+			continue
+		}
 		n := spec.NeedsForChild(primary, child.kind)
 		child.namespaces, child.names = namespaceSet(n.Namespaces), flow.Scalar
 		s.need(need{pos, n.Why, n.Verbs, ""}, child, "which kind of child this returns")

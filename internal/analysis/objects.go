@@ -28,6 +28,8 @@ type objects struct {
 	roleRefs flow.Set
 	// kept says that they are children that never get an owner.
 	kept bool
+	// foreign says that they are children that are reached with credentials of their own.
+	foreign bool
 }
 
 // in puts the objects that name no namespace into the given ones.
@@ -158,8 +160,16 @@ func (s *survey) wrapped(pos syntax.Position, child *flow.Node) []objects {
 	_, canBeOwned := child.Field("keep", flow.None).Truth()
 	for i := range all {
 		all[i].kept = !canBeOwned
+		all[i].foreign = !slices.ContainsFunc(child.Field("cluster", flow.None), hasScriptsCredentials)
 	}
 	return all
+}
+
+// hasScriptsCredentials reports whether requests through a cluster= can need the script's own rights.
+func hasScriptsCredentials(cluster flow.Value) bool {
+	known, _ := cluster.(flow.Const)
+	connection, _ := known.Value.(instance)
+	return !connection.client.foreign
 }
 
 // flatten replaces lists by their items, at any depth.

@@ -16,6 +16,14 @@ func (s *survey) checkPermissions(c *flow.Call) {
 			needs |= runtime.Files
 		}
 	}
+	for _, param := range c.Builtin.Keywords {
+		if param.Needs == 0 {
+			continue
+		}
+		if passed, _ := c.Arg(param.Name).Truth(); passed {
+			needs |= param.Needs
+		}
+	}
 	switch missing := needs &^ s.options.Permissions; {
 	case missing == 0:
 	case c.Tries:

@@ -104,6 +104,7 @@ func (c *shaper) constructed(kind string) flow.Set {
 
 func (c *shaper) connection(class *runtime.Class) (clients flow.Set) {
 	_, canBeOwn := c.Arg("context").Or(c.Arg("kubeconfig")).Truth()
+	canBeOwn = canBeOwn && !slices.ContainsFunc(c.Arg("kubeconfig_data"), isNotNone)
 	namespaces, more := orElse(c.Arg("namespace"), flow.String("")).Strings()
 	if more {
 		namespaces = []string{flow.Hole}

@@ -188,7 +188,7 @@ func (r *topLevel) record(call recorded) (starlark.Value, error) {
 	c, returns := call.call, call.call.Builtin.Returns
 	switch {
 	case returns.Form == runtime.Connection:
-		foreign := c.String("context") != "" || c.String("kubeconfig") != ""
+		foreign := c.String("context") != "" || c.String("kubeconfig") != "" || c.Has("kubeconfig_data")
 		return instance{class: returns.Class, client: client{c.String("namespace"), foreign}}, nil
 	case returns.Form == runtime.DefaultNamespace && c.Receiver == nil:
 		return starlark.String(r.options.defaultNamespace()), nil

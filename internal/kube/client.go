@@ -21,6 +21,8 @@ import (
 // cluster or, in a Pod, its service account.
 type Options struct {
 	Kubeconfig, Context, Namespace string
+	// KubeconfigData is the text of a kubeconfig, to use in place of any file.
+	KubeconfigData string
 	// Server and TLSServerName override those of the kubeconfig.
 	Server, TLSServerName string
 	// QPS and Burst set a client-side rate limit. There is none by default.
@@ -52,6 +54,8 @@ type Client struct {
 	directory directory
 	schemas   schemas
 	events    eventHistory
+	// reach is nil unless the client is from a [Pool].
+	reach *reach
 	// polledKinds holds each schema.GroupResource of which the log has said that it is polled.
 	polledKinds sync.Map
 
@@ -67,32 +71,64 @@ var ErrNoCluster = errors.New("found no kubeconfig ($KUBECONFIG, ~/.kube/config)
 
 // Connect loads the configuration and reads the server's catalog.
 func Connect(ctx context.Context, options Options) (*Client, error) {
-	if options.Log == nil {
-		options.Log = slog.New(slog.DiscardHandler)
+	c, err := newClient(options, nil)
+	if err != nil {
+		return nil, err
 	}
-	c := &Client{options: options}
-	if err := c.configure(); clientcmd.IsEmptyConfig(err) {
-		return nil, ErrNoCluster
-	} else if err != nil {
-		return nil, fmt.Errorf("kubeconfig: %w; %s", err, noCluster)
-	}
-	if err := c.Rediscover(ctx); err != nil {
-		return nil, fmt.Errorf("cannot use the API server at %s: %w; %s", c.config.Host, err, noCluster)
+	if err := c.Verify(ctx); err != nil {
+		return nil, err
 	}
 	return c, nil
 }
 
-func (c *Client) configure() (err error) {
-	if c.options.StandIn != nil {
-		c.config, c.Namespace, c.Context = standInConfig(), c.options.Namespace, c.options.Context
-		return c.prepare()
+// newClient sends no request. r is nil except for a [Pool].
+func newClient(options Options, r *reach) (*Client, error) {
+	if options.Log == nil {
+		options.Log = slog.New(slog.DiscardHandler)
 	}
+	c := &Client{options: options, reach: r}
+	if options.StandIn != nil {
+		c.config, c.Namespace, c.Context = standInConfig(), options.Namespace, options.Context
+		return c, c.prepare()
+	}
+	if options.KubeconfigData == "" {
+		return c, unusableKubeconfig(c.configure(options.fileLoader()))
+	}
+	parsed, err := parseKubeconfig(options.KubeconfigData, options.Context)
+	if err == nil {
+		err = c.configure(clientcmd.NewNonInteractiveClientConfig(*parsed, options.Context, options.overrides(), nil))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig_data: %w", err)
+	}
+	return c, nil
+}
+
+func unusableKubeconfig(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case clientcmd.IsEmptyConfig(err):
+		return ErrNoCluster
+	}
+	return fmt.Errorf("kubeconfig: %w; %s", err, noCluster)
+}
+
+func (o Options) overrides() *clientcmd.ConfigOverrides {
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: o.Context}
+	overrides.Context.Namespace = o.Namespace
+	overrides.ClusterInfo.Server, overrides.ClusterInfo.TLSServerName = o.Server, o.TLSServerName
+	return overrides
+}
+
+// fileLoader reads what kubectl would read or, failing that, the Pod's credentials.
+func (o Options) fileLoader() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = c.options.Kubeconfig, nil, false
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: c.options.Context}
-	overrides.Context.Namespace = c.options.Namespace
-	overrides.ClusterInfo.Server, overrides.ClusterInfo.TLSServerName = c.options.Server, c.options.TLSServerName
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = o.Kubeconfig, nil, false
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, o.overrides())
+}
+
+func (c *Client) configure(loader clientcmd.ClientConfig) (err error) {
 	if c.config, err = loader.ClientConfig(); err != nil {
 		return err
 	}
@@ -130,6 +166,11 @@ func (c *Client) prepare() error {
 	}
 	rereadToken(c.config)
 	c.config.Wrap(func(next http.RoundTripper) http.RoundTripper { return checkedTransport{next} })
+	if c.reach != nil {
+		if err := c.preparePooled(); err != nil {
+			return err
+		}
+	}
 	httpClient, err := rest.HTTPClientFor(c.config)
 	if err != nil {
 		return err
@@ -185,7 +226,15 @@ type warnings struct {
 	seen *lru.Cache
 }
 
-func (w *warnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
+type quietKey struct{}
+
+// Quietly returns a context whose requests log no warnings. It suits those about kinds that the script never named.
+func Quietly(ctx context.Context) context.Context { return context.WithValue(ctx, quietKey{}, true) }
+
+func (w *warnings) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
+	if ctx.Value(quietKey{}) != nil {
+		return
+	}
 	if _, seen := w.seen.Get(text); !seen {
 		w.seen.Add(text, struct{}{})
 		w.log.Warn("the API server warns: " + text)

@@ -137,6 +137,8 @@ func (a *audit) check(r *http.Request) error {
 	switch {
 	case !inBuiltin && a.allows(standing, asked), inBuiltin && a.allows(call.rights, asked):
 		return nil
+	case !inBuiltin && a.client.Cluster() != "":
+		return nil // no rules are generated for the children in another cluster
 	case !inBuiltin:
 		return fmt.Errorf("%s %s is not among the engine's needs", asked.verb, r.URL.Path)
 	case asked.verb == "list" && a.allows(standing, asked) && strings.Contains(r.URL.Query().Get("fieldSelector"), "metadata.name="):

@@ -104,6 +104,9 @@ func (c *Client) Rediscover(ctx context.Context) error {
 		return Explain(err)
 	}
 	next.catalog = newCatalog(groups, lists)
+	for _, res := range next.catalog {
+		res.Cluster = c.Cluster()
+	}
 	next.failed = slices.SortedFunc(maps.Keys(failed), func(a, b schema.GroupVersion) int { return strings.Compare(a.String(), b.String()) })
 	for _, res := range previous.catalog {
 		if failed[schema.GroupVersion{Group: res.Group, Version: res.Version}] != nil {

@@ -6,7 +6,8 @@ import "k8s.io/apimachinery/pkg/runtime/schema"
 type Ref struct {
 	Resource schema.GroupResource
 	Key      Key
+	Cluster  string
 }
 
 // Ref names one of the resource's objects.
-func (r *Resource) Ref(key Key) Ref { return Ref{r.GroupResource(), key} }
+func (r *Resource) Ref(key Key) Ref { return Ref{r.GroupResource(), key, r.Cluster} }

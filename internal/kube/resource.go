@@ -22,6 +22,8 @@ type Resource struct {
 	HasStatus bool
 	// schema is set if the resource was read from its CRD, which a preview may not have installed.
 	schema string
+	// Cluster is that of the client that found the resource; see [Client.Cluster].
+	Cluster string
 }
 
 // String returns plural.group, or the plural alone for the core group.
@@ -58,8 +60,13 @@ func (r *Resource) Key(namespace, name string) Key {
 	return Key{namespace, name}
 }
 
-// Describe names an object for people: "Deployment shop/web".
-func (r *Resource) Describe(key Key) string { return r.Kind + " " + key.String() }
+// Describe names an object for people: "Deployment shop/web", and its cluster unless that is the default one.
+func (r *Resource) Describe(key Key) string {
+	if r.Cluster != "" {
+		return r.Kind + " " + key.String() + " at " + r.Cluster
+	}
+	return r.Kind + " " + key.String()
+}
 
 func (r *Resource) prefix() string {
 	if r.Group == "" {

@@ -20,6 +20,8 @@ type Controller struct {
 	spec      Spec
 	log       *slog.Logger
 	authority authority
+	// otherClusters has the clients that the script has made.
+	otherClusters *kube.Pool
 	// title is the name in metrics and reports.
 	title string
 	meter *telemetry.Meter

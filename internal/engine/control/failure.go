@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"kite/internal/base/secrets"
 	"kite/internal/engine/control/children"
 	"kite/internal/kube"
 )
@@ -20,8 +21,9 @@ const (
 // reportFailure tells the log, and the object's owner, why a pass failed. An error that repeats gets one short line.
 func (p *Pass) reportFailure(ctx context.Context, done progress, err error) {
 	l := p.loop
-	repeated := kube.Truncate(err.Error(), maxMessage) == p.job.LastError
-	details := []any{"object", p.describe(), "error", err.Error(), "attempt", p.job.Failures + 1}
+	message := p.publishable(err)
+	repeated := kube.Truncate(message, maxMessage) == p.job.LastError
+	details := []any{"object", p.describe(), "error", message, "attempt", p.job.Failures + 1}
 	var traced interface{ Backtrace() string }
 	if errors.As(err, &traced) && !repeated && strings.Contains(traced.Backtrace(), "\n") {
 		details = append(details, "backtrace", traced.Backtrace())
@@ -31,10 +33,15 @@ func (p *Pass) reportFailure(ctx context.Context, done progress, err error) {
 		return
 	}
 
-	reportErr := l.recovering(func() error { return p.showFailure(ctx, reasonOf(done, err), err.Error(), repeated) })
+	reportErr := l.recovering(func() error { return p.showFailure(ctx, reasonOf(done, err), message, repeated) })
 	if reportErr != nil && !repeated && !errors.Is(reportErr, children.ErrParentGone) {
 		l.log.Warn("cannot report the failure on the object", "object", p.describe(), "error", reportErr)
 	}
+}
+
+// publishable returns an error's text without the secret values that it may quote.
+func (p *Pass) publishable(err error) string {
+	return secrets.Hide(err.Error(), p.job.Key.Namespace, p.job.Key.Name)
 }
 
 func reasonOf(done progress, err error) string {
@@ -42,6 +49,8 @@ func reasonOf(done progress, err error) string {
 	switch {
 	case named:
 		return obstacle.Reason
+	case kube.IsUnreachable(err):
+		return children.ReasonUnreachable
 	case done.stage == finalizing:
 		return reasonFinalizeError
 	}

@@ -43,10 +43,10 @@ func newLoop(c *Controller, found kinds) *loop {
 	spec := &c.spec
 	l := &loop{Controller: c, kinds: found, finalizer: newFinalizer(spec, found.primary)}
 	l.filter = newFilter(spec, found.primary, l.finalizer)
-	l.reads = reads.NewTracker(c.client, l.readChanged)
+	l.reads = reads.NewTracker(l.readChanged)
 	l.mapper = reads.NewMapper(spec.Backoff, schedule.LongestBackoff)
 	l.children = children.NewKeeper(children.Config{
-		Client: c.client, Controller: spec.Name, Replaces: spec.Replaces, FieldManager: spec.FieldManager,
+		Client: c.client, ClientFor: c.otherClusters.Latest, Controller: spec.Name, Replaces: spec.Replaces, FieldManager: spec.FieldManager,
 		Adopt: spec.Adopt, PruneLimit: spec.PruneLimit,
 		ParentKind: found.primary, Selector: l.finalizer.selector,
 		Anywhere: spec.ChildrenAnywhere, Namespaces: spec.ChildNamespaces(found.primary),

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,8 @@ type Options struct {
 	Metrics *telemetry.Registry
 	// Stuck, if set, returns why the process needs a restart, or nil. Both probes report it.
 	Stuck func() error
+	// OtherClusters has the clients that the script makes; nil stands for none.
+	OtherClusters *kube.Pool
 }
 
 // A member is a [Controller] or a [Task], as the probes and the reports see it.
@@ -56,6 +59,7 @@ func NewManager(options Options) *Manager {
 	if options.Metrics == nil {
 		options.Metrics = telemetry.NewRegistry()
 	}
+	options.OtherClusters = cmp.Or(options.OtherClusters, new(kube.Pool))
 	return &Manager{options: options}
 }
 
@@ -69,9 +73,9 @@ func (m *Manager) Add(client *kube.Client, spec Spec) (*Controller, error) {
 	}
 	c := &Controller{
 		client: client, spec: spec, title: title, drive: (*loop).runUntilStopped,
-		declaredKinds: &m.declaredKinds,
-		log:           m.options.Log.With("controller", spec.Name),
-		meter:         m.options.Metrics.Meter(title, spec.Workers),
+		declaredKinds: &m.declaredKinds, otherClusters: m.options.OtherClusters,
+		log:   m.options.Log.With("controller", spec.Name),
+		meter: m.options.Metrics.Meter(title, spec.Workers),
 	}
 	if m.options.Once {
 		c.drive, c.impatient = (*loop).runOnce, true

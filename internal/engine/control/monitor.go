@@ -26,6 +26,8 @@ func (l *loop) monitor(ctx context.Context) (fatal error) {
 	_ = watches.Poll(ctx, time.Second, func() bool {
 		l.scheduler.Measure()
 		l.children.FindVanished()
+		l.children.FindOutages()
+		l.reads.FindOutages()
 		if l.elects() {
 			l.scheduler.DropDepartures(standbyMemory)
 		}

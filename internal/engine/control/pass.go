@@ -42,8 +42,10 @@ type memory struct {
 	wake string
 	// finalized says that finalize has succeeded.
 	finalized bool
-	children  children.Memo
-	standing  standing
+	// shutOut says that the children in another cluster could not be deleted, perhaps for old credentials.
+	shutOut  bool
+	children children.Memo
+	standing standing
 	// mayHaveLostRecord says that the object may have had children before its annotations were erased.
 	mayHaveLostRecord bool
 	// handlerRead and readOlderSelf are those of the last handler's [scriptNotes].
@@ -157,6 +159,9 @@ func (p *Pass) accepts(ctx context.Context, event Event) (bool, error) {
 func (p *Pass) letGo(ctx context.Context, cleanUp bool) (progress, error) {
 	l := p.loop
 	done := progress{stage: finalizing, saw: p.parent.show()}
+	if cleanUp && l.finalizer.holdsForChildren(done.saw) && (p.memory.shutOut || l.children.LacksClients(done.saw)) {
+		p.askForClients(ctx, done.saw)
+	}
 	if cleanUp && l.finalizer.isOn(done.saw) && !p.memory.finalized {
 		again, err := l.spec.Finalize(p.forScript(ctx), done.saw)
 		if err != nil || again != 0 {
@@ -167,6 +172,7 @@ func (p *Pass) letGo(ctx context.Context, cleanUp bool) (progress, error) {
 	}
 	if cleanUp && l.finalizer.holdsForChildren(done.saw) {
 		if err := l.children.Dismiss(ctx, done.saw); err != nil {
+			_, p.memory.shutOut = errors.AsType[*children.Obstacle](err)
 			return done, err
 		}
 	}
@@ -178,12 +184,30 @@ func (p *Pass) letGo(ctx context.Context, cleanUp bool) (progress, error) {
 	return done, err
 }
 
+// askForClients calls the handler of an object that is let go, since only the script
+// can lead to children in other clusters. finalize has to undo whatever else the handler does.
+func (p *Pass) askForClients(ctx context.Context, obj *kube.Object) {
+	l, event := p.loop, Modified
+	if l.spec.On[event] == nil {
+		event = Added
+	}
+	if handler := l.spec.On[event]; handler != nil {
+		p.memory.finalized = false
+		result, err := handler(p.forScript(ctx), event, obj, obj)
+		if err != nil && p.job.Failures == 0 {
+			l.log.Warn("the handler gave no clients for the children in other clusters", "object", p.describe(), "error", err)
+		}
+		l.children.TakeClients(obj.Key, result.Children)
+	}
+}
+
 // depart is the pass over an object that was deleted or has left the selection: release, then on_delete.
 func (p *Pass) depart(ctx context.Context) (progress, error) {
 	last := p.job.Departed
 	if done, err := p.release(ctx); err != nil || done.requeue != 0 {
 		return done, err
 	}
+	p.loop.children.LeaveClusters(last.Key)
 	done := progress{stage: announcing}
 	handler := p.loop.spec.On[Deleted]
 	if handler == nil || p.job.Stray {
@@ -212,8 +236,7 @@ func (p *Pass) release(ctx context.Context) (progress, error) {
 	live, err := l.client.Current(ctx, l.kinds.primary, last)
 	switch {
 	case apierrors.IsNotFound(err) && hasRemote:
-		// Someone has taken the finalizer off.
-		return done, l.children.Dismiss(ctx, last)
+		return done, p.dismissAfterForcedRemoval(ctx, last)
 	case err != nil:
 		return done, kube.IgnoreNotFound(err)
 	case !l.finalizer.holds(live) && !l.finalizer.holdsForChildren(live) && !hasShare:
@@ -244,6 +267,16 @@ func (p *Pass) release(ctx context.Context) (progress, error) {
 	return done, err
 }
 
+// dismissAfterForcedRemoval does not wait for a lost cluster: that is why people take a finalizer off.
+func (p *Pass) dismissAfterForcedRemoval(ctx context.Context, last *kube.Object) error {
+	err := p.loop.children.Dismiss(ctx, last)
+	if _, unreached := errors.AsType[*children.Obstacle](err); unreached {
+		p.loop.log.Warn("an object was removed by force, and may have left children in another cluster", "object", p.describe())
+		return nil
+	}
+	return err
+}
+
 // outcome sums up the pass for the scheduler, and keeps the subscriptions of one that succeeded.
 func (p *Pass) outcome(ending schedule.Ending, done progress, err error) outcome {
 	result := outcome{
@@ -251,7 +284,7 @@ func (p *Pass) outcome(ending schedule.Ending, done progress, err error) outcome
 		Saw: done.saw, Unfiltered: p.script.watchesItself,
 	}
 	if err != nil {
-		result.Error = kube.Truncate(err.Error(), maxMessage)
+		result.Error = kube.Truncate(p.publishable(err), maxMessage)
 	}
 	if p.parent != nil {
 		result.OwnWrites, result.WriteInDoubt = p.parent.ownWrites()

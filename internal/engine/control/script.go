@@ -40,7 +40,7 @@ func PassOf(ctx context.Context) *Pass {
 }
 
 // Elsewhere returns a context for calls to another cluster. Its writes still
-// need leadership, but it has no pass.
+// need leadership, but it has no pass; see [Pass.WatchWith] for its reads.
 func Elsewhere(ctx context.Context) context.Context {
 	p := PassOf(ctx)
 	if p == nil {
@@ -115,24 +115,36 @@ func (p *Pass) DependOn(topic string) {
 
 // AwaitKind runs the object again when a kind arrives, if err says that it is missing.
 func (p *Pass) AwaitKind(err error) {
+	if p != nil {
+		p.AwaitKindWith(p.loop.client, err)
+	}
+}
+
+// AwaitKindWith is AwaitKind for any cluster.
+func (p *Pass) AwaitKindWith(client *kube.Client, err error) {
 	if p != nil && p.canRunAgain() {
-		p.script.reader.AwaitKind(err)
+		p.script.reader.AwaitKind(client, err)
 	}
 }
 
 // Watch runs the object again when an object of the query changes: any, or the one with the
 // given name. The read must come from the cache that it returns or, for nil, from the server.
 func (p *Pass) Watch(ctx context.Context, q kube.Query, name string) (*kube.Cache, error) {
+	return p.WatchWith(ctx, p.loop.client, q, name)
+}
+
+// WatchWith is Watch for any cluster.
+func (p *Pass) WatchWith(ctx context.Context, client *kube.Client, q kube.Query, name string) (*kube.Cache, error) {
 	if p.parent == nil {
 		return nil, errors.New("watch=True works only in a handler, not in a map function")
 	}
 	if !p.canRunAgain() {
 		return nil, nil
 	}
-	cache, err := p.script.reader.Watch(ctx, q, name)
+	cache, err := p.script.reader.Watch(ctx, client, q, name)
 	self := p.parent.Latest()
 	inReach := (name == "" || name == self.Name) && (q.Namespace == "" || q.Namespace == self.Namespace)
-	if !inReach || q.Resource.GroupResource() != p.loop.kinds.primary.GroupResource() {
+	if !inReach || q.Resource.Ref(self.Key) != p.loop.kinds.primary.Ref(self.Key) {
 		return cache, err
 	}
 	p.script.watchesItself = true

@@ -122,6 +122,9 @@ type Result struct {
 // A Child is a desired object and its life cycle.
 type Child = children.Child
 
+// A Cluster leads to a child in another one.
+type Cluster = children.Cluster
+
 // An UpdatePolicy says what to do with a child that exists and differs.
 type UpdatePolicy = children.UpdatePolicy
 

@@ -28,7 +28,9 @@ const (
 )
 
 // failureReasons are those that a later success has to take back.
-var failureReasons = []string{reasonReconcileError, children.ReasonConflict, children.ReasonPruneHeld, children.ReasonNameClash}
+var failureReasons = []string{
+	reasonReconcileError, children.ReasonConflict, children.ReasonPruneHeld, children.ReasonNameClash, children.ReasonUnreachable,
+}
 
 // noVerdict, as the Ready of a pass, takes back the controller's last one.
 var noVerdict = new(kube.Condition)

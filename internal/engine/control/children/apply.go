@@ -1,6 +1,7 @@
 package children
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,18 +16,20 @@ import (
 
 // sync returns the child as it is afterwards, or nil if it does not exist.
 func (f *family) sync(ctx context.Context, d desired) (*kube.Object, error) {
-	w, err := f.watches.of(d.Resource, true)
+	w, err := d.site.watches.of(d.Resource, true)
 	if err != nil {
 		return nil, err
 	}
 	live, err := w.Get(ctx, d.Key)
-	if err != nil {
+	if err = cmp.Or(err, d.site.doubt(w)); err != nil && d.site.isForeign() {
+		return nil, fmt.Errorf("cannot read %s: %w", d, err)
+	} else if err != nil {
 		return nil, err
 	}
 	after, err := f.converge(ctx, d, live)
 	if live == nil && nameMayBeTaken(err) {
 		// The watch shows only objects with the label.
-		switch unlabelled, getErr := f.config.Client.Get(ctx, d.Resource, d.Key); {
+		switch unlabelled, getErr := d.site.client.Get(ctx, d.Resource, d.Key); {
 		case getErr == nil:
 			after, err = f.converge(ctx, d, unlabelled)
 		case !apierrors.IsNotFound(getErr):
@@ -122,8 +125,8 @@ func (f *family) create(ctx context.Context, d desired) (*kube.Object, error) {
 	}
 	f.brake.noteCreation(d.ref())
 	manifest := rawjson.Set(f.owner.marked(d, d.JSON), "metadata.resourceVersion", `"1"`)
-	created, err := f.config.Client.Write(ctx, f.applyOf(d, manifest, f.owner.manager()))
-	if kube.NamespaceIsTerminating(err) && d.Key.Namespace == f.owner.object.Namespace {
+	created, err := d.site.client.Write(ctx, f.applyOf(d, manifest, f.owner.manager()))
+	if kube.NamespaceIsTerminating(err) && d.Key.Namespace == f.owner.object.Namespace && !d.site.isForeign() {
 		return nil, ErrParentGone
 	}
 	return created, err
@@ -143,7 +146,7 @@ func (f *family) updateOf(d desired, live *kube.Object, ours bool) kube.Write {
 
 // update applies the manifest. If the server finds the result invalid, it tries a repair in place, and then a new child.
 func (f *family) update(ctx context.Context, d desired, live *kube.Object, ours bool) (*kube.Object, error) {
-	applied, refusal := f.config.Client.Write(ctx, f.updateOf(d, live, ours))
+	applied, refusal := d.site.client.Write(ctx, f.updateOf(d, live, ours))
 	if !apierrors.IsInvalid(refusal) {
 		return applied, refusal
 	}
@@ -158,12 +161,12 @@ func (f *family) update(ctx context.Context, d desired, live *kube.Object, ours 
 
 // check settles a possible drift by a dry run of the update.
 func (f *family) check(ctx context.Context, d desired, live *kube.Object) (action, error) {
-	if f.config.Client.Previewed(d.Resource, d.Key) {
+	if d.site.client.Previewed(d.Resource, d.Key) {
 		return update, nil
 	}
 	trial := f.updateOf(d, live, true)
 	trial.DryRun = true
-	result, err := f.config.Client.Write(ctx, trial)
+	result, err := d.site.client.Write(ctx, trial)
 	switch {
 	case apierrors.IsInvalid(err):
 		return update, nil
@@ -177,7 +180,7 @@ func (f *family) check(ctx context.Context, d desired, live *kube.Object) (actio
 
 // mark gives a child its marks and its owner, and changes nothing else.
 func (f *family) mark(ctx context.Context, d desired, live *kube.Object) (*kube.Object, error) {
-	return f.config.Client.Update(ctx, d.Resource, live, "", func(current *kube.Object) (string, error) {
+	return d.site.client.Update(ctx, d.Resource, live, "", func(current *kube.Object) (string, error) {
 		if _, refusal := f.owner.claim(current); refusal != "" {
 			return "", &Obstacle{ReasonConflict, d.String() + " " + refusal}
 		}

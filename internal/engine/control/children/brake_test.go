@@ -32,7 +32,7 @@ type request struct {
 
 func (r request) leftovers() (all []leftover) {
 	for i := range r.children {
-		all = append(all, leftover{secrets, kube.Parse(fmt.Sprintf(`{"metadata":{"name":"%s%d","uid":"%[1]s%d-%d"}}`, r.parent, i, r.life))})
+		all = append(all, leftover{resource: secrets, Object: kube.Parse(fmt.Sprintf(`{"metadata":{"name":"%s%d","uid":"%[1]s%d-%d"}}`, r.parent, i, r.life))})
 	}
 	return all
 }

@@ -11,7 +11,8 @@ type Child struct {
 	// Ignore lists the fields that are set at its creation only.
 	Ignore []FieldPath
 	// Ready, if set, stands for its health.
-	Ready *bool
+	Ready   *bool
+	Cluster Cluster
 }
 
 // An UpdatePolicy says what to do with a child that exists and differs.

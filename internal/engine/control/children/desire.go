@@ -1,6 +1,7 @@
 package children
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -24,6 +25,7 @@ type desired struct {
 	Child
 	Resource *kube.Resource
 	Key      kube.Key
+	site     *site
 	bond     bond
 	// enforced is the manifest without the ignored fields, and hash is its digest.
 	enforced, hash string
@@ -35,33 +37,52 @@ func (d desired) ref() kube.Ref { return d.Resource.Ref(d.Key) }
 
 func (d desired) hasOwnerReference() bool { return d.bond == owned && !d.Keep }
 
-// desireAll checks all children before any is written.
+// desireAll checks all children before any is written. It leaves out those whose cluster cannot say what their kind is.
 func (f *family) desireAll(ctx context.Context, order Order) ([]desired, error) {
 	if len(order.Children) > maxChildren {
 		return nil, fmt.Errorf("the handler returned %d children; the limit is %d", len(order.Children), maxChildren)
 	}
-	all := make([]desired, len(order.Children))
-	returned := make(map[kube.Ref]bool, len(all))
+	all := make([]desired, 0, len(order.Children))
+	f.returned = make(map[kube.Ref]bool, len(order.Children))
 	for i, child := range order.Children {
-		d, err := f.desire(ctx, child)
+		if child.Cluster.Client != nil && !f.config.Anywhere {
+			return nil, fmt.Errorf("child %d is in another cluster; to let kite look after it, pass children_anywhere=True to k8s.control", i)
+		}
+		s := f.enter(child.Cluster)
+		if s.isForeign() && !f.knowsKind(ctx, s, child) {
+			continue
+		}
+		d, err := f.desire(ctx, s, child)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("child %d: %w", i, err)
-		case returned[d.ref()]:
+		case f.returned[d.ref()]:
 			return nil, fmt.Errorf("%s is returned twice", d)
 		case d.ref() == f.config.ParentKind.Ref(f.owner.object.Key):
 			return nil, fmt.Errorf("%s cannot be its own child", d)
 		case slices.Contains(order.Applied, d.ref()):
 			return nil, errAppliedByHandler(d.String())
 		}
-		all[i] = d
-		returned[d.ref()] = true
+		all = append(all, d)
+		f.returned[d.ref()] = true
 	}
 	return all, nil
 }
 
-func (f *family) desire(ctx context.Context, child Child) (desired, error) {
-	m, err := f.config.Client.Manifest(ctx, child.JSON, DefaultNamespace(f.owner.object))
+// knowsKind may be the first contact with another cluster. Its failure is noted, and holds up no child elsewhere.
+func (f *family) knowsKind(ctx context.Context, s *site, child Child) bool {
+	if slices.Contains(f.lost, s) {
+		return false
+	}
+	_, err := s.client.ResourceOf(ctx, child.JSON)
+	if err != nil {
+		f.survives(s, fmt.Errorf("the cluster at %s: %w", s.server, err))
+	}
+	return err == nil
+}
+
+func (f *family) desire(ctx context.Context, s *site, child Child) (desired, error) {
+	m, err := s.client.Manifest(ctx, child.JSON, cmp.Or(s.namespace, DefaultNamespace(f.owner.object)))
 	switch {
 	case err != nil:
 		return desired{}, err
@@ -69,9 +90,13 @@ func (f *family) desire(ctx context.Context, child Child) (desired, error) {
 		return desired{}, fmt.Errorf("a child needs a metadata.name; with generateName each pass would make another %s", m.Resource.Kind)
 	case m.Resource.Namespaced && m.Key.Namespace == "":
 		return desired{}, fmt.Errorf("%s needs a metadata.namespace, since its parent has none", m.Resource.Describe(m.Key))
+	case m.Resource.Namespaced && s.namespace != "" && m.Key.Namespace != s.namespace:
+		return desired{}, fmt.Errorf("%s is outside the namespace of its client, %s; leave namespace= out of k8s.config", m.Resource.Describe(m.Key), s.namespace)
 	}
 	by := owned
 	switch err := m.CanBeOwnedBy(f.owner.object); {
+	case s.isForeign():
+		by = remote
 	case err == nil:
 	case f.owner.object.UID == "":
 		return desired{}, err
@@ -84,7 +109,9 @@ func (f *family) desire(ctx context.Context, child Child) (desired, error) {
 		f.config.WarnOnce(`a returned Job has ttlSecondsAfterFinished, so it will be made and run again each time that it is deleted; ` +
 			`to run it once, return k8s.child(job, update="once")`)
 	}
-	return f.owner.desire(m, child, by), nil
+	d := f.owner.desire(m, child, by)
+	d.site = s
+	return d, nil
 }
 
 func (o owner) desire(m kube.Manifest, child Child, by bond) desired {

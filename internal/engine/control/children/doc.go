@@ -10,4 +10,5 @@
 //
 // watch.go keeps a watch for each kind of child, and reports the parents whose children change.
 // The garbage collector deletes children with their parent; remote.go does that for those it cannot.
+// Each child has a site, which is its cluster (site.go); foreign.go has what is special about other clusters.
 package children

@@ -14,9 +14,11 @@ const (
 	ReasonPruneHeld = "PruneHeld"
 	// ReasonNameClash says that another script seems to have the controller's name.
 	ReasonNameClash = "NameClash"
+	// ReasonUnreachable says that kite cannot get at the children in another cluster.
+	ReasonUnreachable = "ClusterUnreachable"
 )
 
-// An Obstacle is an error that only a person can clear away. It has a reason of its own in Ready.
+// An Obstacle is an error that kite cannot clear away. It has a reason of its own in Ready.
 type Obstacle struct{ Reason, message string }
 
 func (o *Obstacle) Error() string { return o.message }

@@ -16,8 +16,8 @@ import (
 // withoutFields returns the manifest without the fields that the paths lead to.
 func withoutFields(manifest string, paths []FieldPath) string {
 	for _, path := range paths {
-		top := place{manifest: gjson.Parse(manifest)}
-		top.find(path.stepsIn(top.manifest), func(at place) {
+		top := position{manifest: gjson.Parse(manifest)}
+		top.find(path.stepsIn(top.manifest), func(at position) {
 			if at.manifest.Exists() {
 				manifest = rawjson.Delete(manifest, at.path)
 			}
@@ -30,8 +30,8 @@ func withoutFields(manifest string, paths []FieldPath) string {
 // An apply removes a field that only it owns and no longer names, so such a field is sent with its live value.
 func withLiveFields(manifest string, paths []FieldPath, live *kube.Object) string {
 	for _, path := range paths {
-		top := place{manifest: gjson.Parse(manifest), live: gjson.Parse(live.JSON), mine: gjson.Parse(live.Applied)}
-		top.findExisting(path.stepsIn(top.manifest), func(at place) {
+		top := position{manifest: gjson.Parse(manifest), live: gjson.Parse(live.JSON), mine: gjson.Parse(live.Applied)}
+		top.findExisting(path.stepsIn(top.manifest), func(at position) {
 			if at.live.Exists() && !at.isOthers {
 				manifest = rawjson.Set(manifest, at.path, ownedPart(at.live, at.mine))
 			} else if at.manifest.Exists() {
@@ -78,8 +78,8 @@ func ownedPart(live, set gjson.Result) string {
 // ownsParts reports whether a set lists the parts of a value, rather than the value as a whole or not at all.
 func ownsParts(set gjson.Result) bool { return len(set.Raw) > len("{}") }
 
-// A place is one field in a manifest, in the live object, and in the set that the last apply owns.
-type place struct {
+// A position is one field in a manifest, in the live object, and in the set that the last apply owns.
+type position struct {
 	// path is in sjson's syntax.
 	path                 string
 	manifest, live, mine gjson.Result
@@ -87,8 +87,8 @@ type place struct {
 	isOthers bool
 }
 
-// find calls visit for each place that the steps lead to.
-func (at place) find(steps []pathStep, visit func(place)) {
+// find calls visit for each position that the steps lead to.
+func (at position) find(steps []pathStep, visit func(position)) {
 	switch {
 	case len(steps) == 0:
 		visit(at)
@@ -104,24 +104,24 @@ func (at place) find(steps []pathStep, visit func(place)) {
 }
 
 // findExisting is find without the items that the live object lacks. Those are being created, and get the given value.
-func (at place) findExisting(steps []pathStep, visit func(place)) {
+func (at position) findExisting(steps []pathStep, visit func(position)) {
 	afterItems := 0
 	for i, step := range steps {
 		if step.item {
 			afterItems = i + 1
 		}
 	}
-	at.find(steps[:afterItems], func(item place) {
+	at.find(steps[:afterItems], func(item position) {
 		if item.live.Exists() {
 			item.find(steps[afterItems:], visit)
 		}
 	})
 }
 
-func (at place) pathTo(step string) string { return strings.TrimPrefix(at.path+"."+step, ".") }
+func (at position) pathTo(step string) string { return strings.TrimPrefix(at.path+"."+step, ".") }
 
-func (at place) member(key string) place {
-	next := place{
+func (at position) member(key string) position {
+	next := position{
 		// The colon keeps sjson from taking a number for an index.
 		path:     at.pathTo(":" + gjson.Escape(key)),
 		manifest: rawjson.Member(at.manifest, key),
@@ -133,12 +133,12 @@ func (at place) member(key string) place {
 	return next
 }
 
-// item returns the place of an item of the manifest's list. Its live counterpart is:
+// item returns the position of an item of the manifest's list. Its live counterpart is:
 //
 //  1. The one with the same value of key, if the path has picked the item by a key.
 //  2. Otherwise the one that the last apply has on record for it.
 //  3. Failing that, the one with the same name or, if the item has none, the same index.
-func (at place) item(index int, item gjson.Result, key string) place {
+func (at position) item(index int, item gjson.Result, key string) position {
 	recorded, mine := memberFor(at.mine, item)
 	stored := at.live.Array()
 	withSame := func(key string) int {
@@ -153,7 +153,7 @@ func (at place) item(index int, item gjson.Result, key string) place {
 	case found < 0:
 		found = index
 	}
-	next := place{path: at.pathTo(strconv.Itoa(index)), manifest: item, mine: mine}
+	next := position{path: at.pathTo(strconv.Itoa(index)), manifest: item, mine: mine}
 	if found >= 0 && found < len(stored) {
 		next.live = stored[found]
 	}

@@ -1,9 +1,11 @@
 package children
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 
 	"k8s.io/utils/clock"
 
@@ -12,8 +14,10 @@ import (
 
 // Config describes the controller that a keeper works for.
 type Config struct {
-	// Client leads to the cluster that the children are in.
+	// Client leads to the parents' cluster.
 	Client *kube.Client
+	// ClientFor returns the client that the script has last made for another cluster, or nil.
+	ClientFor func(server string) *kube.Client
 	// Controller is the name that marks the children, and Replaces lists names that it has taken over.
 	Controller string
 	Replaces   []string
@@ -57,7 +61,8 @@ var ErrParentGone = errors.New("the object is being deleted")
 // A Keeper looks after the children of one controller. It is safe for concurrent use: each of its parts has a lock.
 type Keeper struct {
 	config  Config
-	watches *kindWatches
+	home    *site
+	foreign *foreignSites
 	brake   *brake
 	search  *search
 	orphans *orphans
@@ -65,8 +70,9 @@ type Keeper struct {
 
 // NewKeeper returns a keeper, which must end with [Keeper.Close].
 func NewKeeper(config Config) *Keeper {
-	k := &Keeper{config: config, watches: newKindWatches(config), search: &search{config: config}, orphans: new(orphans)}
-	k.brake = newBrake(config.PruneLimit, clock.RealClock{}, config.Meter, k.watches.population)
+	k := &Keeper{config: config, foreign: newForeignSites(config), search: &search{config: config}, orphans: new(orphans)}
+	k.home = &site{client: config.Client, watches: newKindWatches(config, config.Client, config.Namespaces)}
+	k.brake = newBrake(config.PruneLimit, clock.RealClock{}, config.Meter, k.population)
 	return k
 }
 
@@ -103,12 +109,21 @@ type family struct {
 	earlier map[string]version // by UID
 	once    onceRecords
 	report  Report
+
+	// returned names the desired children, and present has the UIDs of those that exist.
+	returned map[kube.Ref]bool
+	present  map[string]bool
+	// sites are the foreign ones of the desired children, and lost those that this Sync has given up on.
+	sites, lost []*site
+	// refusal is the first error that has held up only some of the children.
+	refusal error
 }
 
 // Sync carries out an order. The report's memo holds even if there is an error.
 func (k *Keeper) Sync(ctx context.Context, parent Parent, order Order) (Report, error) {
 	f := &family{Keeper: k, parent: parent, owner: k.ownerOf(parent.Latest()), earlier: order.Earlier.byUID()}
 	f.report.Memo, f.once = order.Earlier, order.Earlier.once
+	defer func() { k.foreign.leave(f.owner.object.Key, f.sitesInUse()) }()
 	all, err := f.desireAll(ctx, order)
 	if err != nil {
 		return f.report, err
@@ -129,19 +144,38 @@ func (k *Keeper) Sync(ctx context.Context, parent Parent, order Order) (Report, 
 	return f.report, err
 }
 
-// syncAll goes on after a child that is refused, and returns the first such error.
-func (f *family) syncAll(ctx context.Context, all []desired) (refusal error) {
+// syncAll goes on after a child that is refused, or another cluster that fails, and returns the first such error.
+func (f *family) syncAll(ctx context.Context, all []desired) error {
 	f.report.Memo = Memo{versions: make([]version, 0, len(all)), synced: true}
+	f.present = make(map[string]bool, len(all))
 	for _, d := range all {
-		live, err := f.sync(ctx, d)
-		switch {
-		case err == nil:
-			f.report.Readiness.add(d, f.examine(ctx, d, live))
-		case !concernsOnlyChild(err):
-			return err
-		case refusal == nil:
-			refusal = err
+		if slices.Contains(f.lost, d.site) {
+			continue
 		}
+		live, err := f.sync(ctx, d)
+		if err != nil {
+			if !f.survives(d.site, err) {
+				return err
+			}
+			continue
+		}
+		if live != nil {
+			f.present[live.UID] = true
+		}
+		f.report.Readiness.add(d, f.examine(ctx, d, live))
 	}
-	return refusal
+	return f.refusal
+}
+
+// survives reports whether the children can go on after one of them has met an error, and if so notes it.
+func (f *family) survives(s *site, err error) bool {
+	switch {
+	case concernsOnlyChild(err):
+	case s.isForeign() && !errors.Is(err, ErrParentGone):
+		f.lost = append(f.lost, s)
+	default:
+		return false
+	}
+	f.refusal = cmp.Or(f.refusal, named(err))
+	return true
 }

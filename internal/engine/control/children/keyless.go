@@ -33,5 +33,5 @@ func (f *family) removeItem(ctx context.Context, d desired, live *kube.Object, p
 	}
 	f.config.Log.Info("removing an item that has no key, since it blocks every apply", "object", f.describeParent(), "child", d.String(), "item", pointer)
 	patch := fmt.Sprintf(`[{"op":"replace","path":"/metadata/resourceVersion","value":%q},{"op":"remove","path":%q}]`, live.ResourceVersion, pointer)
-	return f.config.Client.Write(ctx, kube.Write{Verb: kube.JSONPatch, Resource: d.Resource, Key: d.Key, Body: patch, Manager: f.owner.manager()})
+	return d.site.client.Write(ctx, kube.Write{Verb: kube.JSONPatch, Resource: d.Resource, Key: d.Key, Body: patch, Manager: f.owner.manager()})
 }

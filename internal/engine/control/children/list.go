@@ -1,6 +1,7 @@
 package children
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,23 +19,27 @@ func (k *Keeper) Sees(res *kube.Resource, parent *kube.Object) bool {
 	return watched && res.GroupResource() == k.config.ParentKind.GroupResource()
 }
 
-// List returns the children that a parent has now: those of one resource, or all for nil.
+// List returns the children that a parent has now in its own cluster: those of one resource, or all for nil.
 func (k *Keeper) List(ctx context.Context, parent *kube.Object, res *kube.Resource) ([]*kube.Object, error) {
 	if res != nil {
-		w, err := k.watches.of(res, true)
+		w, err := k.home.watches.of(res, true)
 		if err != nil {
 			return nil, err
 		}
-		return k.listIn(ctx, w, parent)
+		return k.listIn(ctx, k.home, w, parent)
 	}
-	all, err := k.watchesFor(parent)
+	return k.listAt(ctx, k.home, parent)
+}
+
+func (k *Keeper) listAt(ctx context.Context, s *site, parent *kube.Object) ([]*kube.Object, error) {
+	all, err := k.watchesFor(s, parent)
 	if err != nil {
 		return nil, err
 	}
 	var children []*kube.Object
 	for _, w := range all {
-		found, err := k.listIn(ctx, w, parent)
-		if err != nil && !k.overlooks(w.Resource(), err) {
+		found, err := k.listIn(ctx, s, w, parent)
+		if err != nil && !k.overlooks(s, w.Resource(), err) {
 			return nil, err
 		}
 		children = append(children, found...)
@@ -42,8 +47,11 @@ func (k *Keeper) List(ctx context.Context, parent *kube.Object, res *kube.Resour
 	return children, nil
 }
 
-func (k *Keeper) listIn(ctx context.Context, w *watches.Watch, parent *kube.Object) ([]*kube.Object, error) {
-	cache, err := w.Filled(ctx, parent.Namespace)
+func (k *Keeper) listIn(ctx context.Context, s *site, w *watches.Watch, parent *kube.Object) ([]*kube.Object, error) {
+	if err := s.doubt(w); err != nil {
+		return nil, err
+	}
+	cache, err := w.Filled(ctx, cmp.Or(s.namespace, parent.Namespace))
 	if cache == nil {
 		return nil, err
 	}
@@ -56,8 +64,8 @@ func (k *Keeper) listIn(ctx context.Context, w *watches.Watch, parent *kube.Obje
 
 // overlooks reports whether an error about a kind that the handler did not
 // return is no reason to fail the pass.
-func (k *Keeper) overlooks(res *kube.Resource, err error) bool {
-	if apierrors.IsForbidden(err) {
+func (k *Keeper) overlooks(s *site, res *kube.Resource, err error) bool {
+	if apierrors.IsForbidden(err) && !s.isForeign() {
 		k.config.WarnOnce(fmt.Sprintf(`earlier children of kind %s cannot be pruned, since RBAC forbids it; `+
 			`add k8s.requires("%[1]s", ["list", "watch", "delete"]) to the script and deploy it again`, res))
 		return true

@@ -34,7 +34,7 @@ func (f *family) takeOverFields(ctx context.Context, d desired, live *kube.Objec
 	if !f.mayHaveEarlierRecords(live, willApply) {
 		return live, needs, nil
 	}
-	fields, err := f.config.Client.Fields(ctx, d.Resource, live)
+	fields, err := d.site.client.Fields(ctx, d.Resource, live)
 	if err != nil {
 		return nil, needs, err
 	}
@@ -55,7 +55,7 @@ func (f *family) takeOverFields(ctx context.Context, d desired, live *kube.Objec
 		// After a rollback two records exist, and the older can have fields that are no longer returned.
 		needs = update
 	}
-	moved, err := f.config.Client.StoreFields(ctx, d.Resource, fields)
+	moved, err := d.site.client.StoreFields(ctx, d.Resource, fields)
 	return moved, needs, err
 }
 

@@ -79,7 +79,7 @@ func (records onceRecords) trimmed(desired map[string]bool) onceRecords {
 
 // onceID includes the parent's UID, so that a copy of the parent gets its own children.
 func (o owner) onceID(d desired) string {
-	sum := sha256.Sum256([]byte(o.object.UID + "/" + kindName(d.Resource) + "/" + d.Key.String()))
+	sum := sha256.Sum256([]byte(o.object.UID + "/" + kindName(d.Resource) + "/" + d.Key.String() + d.Resource.Cluster))
 	return hex.EncodeToString(sum[:6])
 }
 
@@ -121,7 +121,7 @@ func (f *family) examineOnce(ctx context.Context, d desired, live *kube.Object, 
 		record = f.once[i]
 	}
 	if live == nil {
-		live = f.watches.takeLastVersion(d.ref())
+		live = d.site.watches.takeLastVersion(d.ref())
 	}
 	if live != nil {
 		// A Job can finish and be deleted between two passes.

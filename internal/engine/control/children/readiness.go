@@ -23,7 +23,7 @@ func (f *family) examine(ctx context.Context, d desired, live *kube.Object) stat
 	if live != nil {
 		known := f.earlier[live.UID]
 		if known.resourceVersion != live.ResourceVersion {
-			f.watches.expect(d.Resource, live, f.owner.object.Key)
+			d.site.watches.expect(d.Resource, live, f.owner.object.Key)
 			known = version{uid: strings.Clone(live.UID), resourceVersion: strings.Clone(live.ResourceVersion), shape: shapeOf(live)}
 		}
 		if !known.health.Ready {
@@ -42,7 +42,7 @@ func (f *family) examine(ctx context.Context, d desired, live *kube.Object) stat
 
 // healthOf takes a child that cannot be judged for not ready, and asks for another pass.
 func (f *family) healthOf(ctx context.Context, d desired, live *kube.Object) kube.Health {
-	health, err := f.config.Client.Health(ctx, d.Resource, live)
+	health, err := d.site.client.Health(ctx, d.Resource, live)
 	if err != nil && d.Ready == nil && ctx.Err() == nil {
 		f.config.WarnOnce("cannot tell whether a child is ready: " + err.Error())
 		f.report.Incomplete = true

@@ -26,7 +26,7 @@ func (f *family) recreate(ctx context.Context, d desired, live *kube.Object) (*k
 	if err := f.parent.ConfirmUnchanged(ctx); err != nil {
 		return nil, err
 	}
-	if err := f.delete(ctx, d.Resource, live); err != nil {
+	if err := d.site.delete(ctx, d.Resource, live); err != nil {
 		return nil, err
 	}
 	f.config.Log.Info("recreating a child, since an immutable field changed", "object", f.describeParent(), "child", d.String())
@@ -42,7 +42,7 @@ func (f *family) recreate(ctx context.Context, d desired, live *kube.Object) (*k
 // A dry run can only try it beside the old one, which uses up quota and holds its ports and addresses.
 func (f *family) checkReplacement(ctx context.Context, d desired, live *kube.Object) error {
 	tryToCreate := func(manifest string) error {
-		_, err := f.config.Client.Write(ctx, kube.Write{Verb: kube.Create, Resource: d.Resource, Key: d.Key, Body: manifest, DryRun: true})
+		_, err := d.site.client.Write(ctx, kube.Write{Verb: kube.Create, Resource: d.Resource, Key: d.Key, Body: manifest, DryRun: true})
 		return err
 	}
 	manifest := f.owner.marked(d, d.JSON)

@@ -1,6 +1,7 @@
 package children
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -46,22 +47,40 @@ func (k *Keeper) HasRemoteChildren(ctx context.Context, parent *kube.Object) (bo
 	}
 	o := k.ownerOf(parent)
 	all, err := k.List(ctx, parent, nil)
+	for _, s := range k.foreign.of(parent.Key) {
+		found, _ := k.listAt(ctx, s, parent) // nothing can be done in a cluster that cannot be read
+		all = append(all, found...)
+	}
 	return slices.ContainsFunc(all, func(child *kube.Object) bool { return o.isRemoteChild(child) && o.mayDelete(child) && !child.Deleting }), err
 }
 
 // Dismiss deletes a parent's remote children or, if it was deleted with orphaning, marks them as kept.
-// It asks the server for them: there will be no second chance, and a cache can lag.
+// It asks the servers for them: there will be no second chance, and a cache can lag.
+// An [*Obstacle] says that only some in other clusters are left.
 func (k *Keeper) Dismiss(ctx context.Context, parent *kube.Object) error {
 	o := k.ownerOf(parent)
 	kinds, err := k.everyKindOf(ctx, o)
 	if err != nil {
 		return err
 	}
-	_, orphaned := k.orphans.uids.Load(parent.UID)
+	if err := k.dismissAt(ctx, o, k.home, kinds); err != nil {
+		return err
+	}
+	var unreached error
+	for _, at := range k.foreignPlaces(parent) {
+		s := k.siteAt(parent.Key, at)
+		_, err := k.cleanUpAt(ctx, parent, s, at, func() error { return k.dismissAt(ctx, o, s, k.rememberedKinds(parent, at)) })
+		unreached = cmp.Or(unreached, err)
+	}
+	return unreached
+}
+
+func (k *Keeper) dismissAt(ctx context.Context, o owner, s *site, kinds []string) error {
+	_, orphaned := k.orphans.uids.Load(o.object.UID)
 	for _, kind := range kinds {
-		res, err := k.config.Client.Resolve(ctx, kind)
+		res, err := s.client.Resolve(ctx, kind)
 		if err == nil {
-			err = k.dismissKind(ctx, o, res, orphaned || isOrphaning(parent))
+			err = k.dismissKind(ctx, o, s, res, orphaned || isOrphaning(o.object))
 		}
 		if err != nil && !isRemoved(err) {
 			return fmt.Errorf("cannot delete the children of kind %s: %w", strings.TrimSuffix(kind, "."), err)
@@ -71,8 +90,8 @@ func (k *Keeper) Dismiss(ctx context.Context, parent *kube.Object) error {
 }
 
 func (k *Keeper) everyKindOf(ctx context.Context, o owner) ([]string, error) {
-	if kinds := k.rememberedKinds(o.object); len(kinds) > 0 {
-		return kinds, nil
+	if k.HasHadChildren(o.object) {
+		return k.rememberedKinds(o.object, place{}), nil
 	}
 	kinds, err := k.search.kindsOf(ctx, o.id)
 	for _, w := range k.Watches() {
@@ -83,10 +102,9 @@ func (k *Keeper) everyKindOf(ctx context.Context, o owner) ([]string, error) {
 	return kinds, err
 }
 
-func (k *Keeper) dismissKind(ctx context.Context, o owner, res *kube.Resource, orphan bool) error {
-	client := k.config.Client
+func (k *Keeper) dismissKind(ctx context.Context, o owner, s *site, res *kube.Resource, orphan bool) error {
 	selector := marks.ControllerLabel + "=" + o.controller + "," + marks.ParentUIDLabel + "=" + o.object.UID
-	children, err := client.ListMetadata(ctx, kube.Query{Resource: res, Labels: selector})
+	children, err := s.client.ListMetadata(ctx, kube.Query{Resource: res, Namespace: s.namespace, Labels: selector})
 	if err != nil {
 		return kube.IgnoreNotFound(err)
 	}
@@ -96,9 +114,9 @@ func (k *Keeper) dismissKind(ctx context.Context, o owner, res *kube.Resource, o
 		}
 		done := "deleted a child with its parent"
 		if orphan {
-			done, err = "orphaned a child", k.keep(ctx, res, child)
+			done, err = "orphaned a child", s.keep(ctx, res, child)
 		} else {
-			err = k.delete(ctx, res, child)
+			err = s.delete(ctx, res, child)
 		}
 		if err != nil {
 			return err
@@ -108,8 +126,8 @@ func (k *Keeper) dismissKind(ctx context.Context, o owner, res *kube.Resource, o
 	return nil
 }
 
-func (k *Keeper) keep(ctx context.Context, res *kube.Resource, child *kube.Object) error {
-	_, err := k.config.Client.Update(ctx, res, child, "", func(current *kube.Object) (string, error) {
+func (s *site) keep(ctx context.Context, res *kube.Resource, child *kube.Object) error {
+	_, err := s.client.Update(ctx, res, child, "", func(current *kube.Object) (string, error) {
 		edit := marks.Editing(current)
 		edit.Annotate(marks.KeepAnnotation, "true")
 		return edit.Patch(), nil

@@ -19,7 +19,7 @@ import (
 //  2. Those are put on record as applied by kite.
 //  3. The next apply does not name them, so the server removes them in the same step as it updates the rest.
 func (f *family) repair(ctx context.Context, d desired, live *kube.Object, ours bool, refusal error) (*kube.Object, error) {
-	client := f.config.Client
+	client := d.site.client
 	if client.Previewed(d.Resource, d.Key) {
 		return nil, nil
 	}

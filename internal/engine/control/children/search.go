@@ -1,7 +1,6 @@
 package children
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -52,12 +52,7 @@ func (s *search) kindsOf(ctx context.Context, parentID string) ([]string, error)
 		}
 		s.pending, s.planned, s.kinds = queries, true, map[string][]string{}
 	}
-	var failure error
-	s.pending = slices.DeleteFunc(s.pending, func(q kube.Query) bool {
-		err := s.listLocked(ctx, q)
-		failure = cmp.Or(failure, err)
-		return err == nil
-	})
+	failure := s.listPendingLocked(ctx)
 	if failure == nil {
 		return s.kinds[parentID], nil
 	}
@@ -87,15 +82,37 @@ func (s *search) plan(ctx context.Context) (queries []kube.Query, _ error) {
 	return queries, nil
 }
 
-func (s *search) listLocked(ctx context.Context, q kube.Query) error {
-	children, err := s.config.Client.ListMetadata(s.granted(ctx, q.Resource, "list"), q)
-	for _, child := range children {
-		parent := strings.Clone(child.Annotation(marks.ParentAnnotation))
-		if child.Applied != "" && !slices.Contains(s.kinds[parent], kindName(q.Resource)) {
-			s.kinds[parent] = append(s.kinds[parent], kindName(q.Resource))
+// parallelLists shortens the search for an administrator, who may prune a hundred kinds.
+const parallelLists = 16
+
+// listPendingLocked leaves the lists that fail pending, and returns the first error.
+func (s *search) listPendingLocked(ctx context.Context) error {
+	queries := s.pending
+	found, failures := make([][]*kube.Object, len(queries)), make([]error, len(queries))
+	var lists errgroup.Group
+	lists.SetLimit(parallelLists)
+	for i, q := range queries {
+		lists.Go(func() error {
+			children, err := s.config.Client.ListMetadata(kube.Quietly(s.granted(ctx, q.Resource, "list")), q)
+			found[i], failures[i] = children, kube.IgnoreNotFound(err)
+			return failures[i]
+		})
+	}
+	failure := lists.Wait()
+
+	s.pending = nil
+	for i, q := range queries {
+		if failures[i] != nil {
+			s.pending = append(s.pending, q)
+		}
+		for _, child := range found[i] {
+			parent := strings.Clone(child.Annotation(marks.ParentAnnotation))
+			if child.Applied != "" && !slices.Contains(s.kinds[parent], kindName(q.Resource)) {
+				s.kinds[parent] = append(s.kinds[parent], kindName(q.Resource))
+			}
 		}
 	}
-	return kube.IgnoreNotFound(err)
+	return failure
 }
 
 // granted declares a request that needs no rule of its own.

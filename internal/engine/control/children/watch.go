@@ -14,16 +14,18 @@ import (
 	"kite/internal/kube"
 )
 
-// A Change is a new version of a child, or its disappearance.
+// A Change is a new version of a child, or its disappearance. The zero value is for a change of a whole cluster.
 type Change struct {
 	Child kube.Ref
 	// Version is nil if the child is gone.
 	Version *kube.Object
 }
 
-// kindWatches has a watch for each kind of child, of the objects with the controller's label.
+// kindWatches has a watch for each kind of child at one site, of the objects with the controller's label.
 type kindWatches struct {
-	config Config
+	config     Config
+	client     *kube.Client
+	namespaces []string
 	// departed has the last versions of children that are made once, by Ref. It has a lock of its own.
 	departed *lru.Cache
 
@@ -52,10 +54,10 @@ type unseenChild struct {
 	resourceVersion string
 }
 
-func newKindWatches(config Config) *kindWatches {
+func newKindWatches(config Config, client *kube.Client, namespaces []string) *kindWatches {
 	// A last version is needed only until the next pass over its parent.
 	const maxDeparted = 1024
-	return &kindWatches{config: config, departed: lru.New(maxDeparted), unseen: map[string]unseenChild{}}
+	return &kindWatches{config: config, client: client, namespaces: namespaces, departed: lru.New(maxDeparted), unseen: map[string]unseenChild{}}
 }
 
 func (k *kindWatches) indexLocked(res *kube.Resource) int {
@@ -70,8 +72,8 @@ func (k *kindWatches) of(res *kube.Resource, wanted bool) (*watches.Watch, error
 		k.kinds[i].wanted = k.kinds[i].wanted || wanted
 		return k.kinds[i].Watch, nil
 	}
-	labelled := watches.Selection{Namespaces: k.config.Namespaces, Labels: marks.ControllerLabel + "=" + k.config.Controller}
-	w, err := watches.Start(k.config.Client, res, labelled, func(change kube.Change) { k.observe(res, change) })
+	labelled := watches.Selection{Namespaces: k.namespaces, Labels: marks.ControllerLabel + "=" + k.config.Controller}
+	w, err := watches.Start(k.client, res, labelled, func(change kube.Change) { k.observe(res, change) })
 	if err != nil {
 		return nil, err
 	}
@@ -121,11 +123,34 @@ func (k *kindWatches) takeLastVersion(child kube.Ref) *kube.Object {
 	return version
 }
 
-// population counts the children of all parents.
-func (k *kindWatches) population() (n int) {
+// needed returns the watches that passes rely on.
+func (k *kindWatches) needed() (needed []*watches.Watch) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, kind := range k.kinds {
+		// A kind that was removed has no objects to watch.
+		if kind.wanted && !apierrors.IsNotFound(kind.Problem()) {
+			needed = append(needed, kind.Watch)
+		}
+	}
+	return needed
+}
+
+func (k *kindWatches) stop() {
 	for _, w := range k.all() {
-		for _, cache := range w.Caches() {
-			n += cache.Len()
+		w.Stop()
+	}
+}
+
+func (k *Keeper) allSites() []*site { return append(k.foreign.all(), k.home) }
+
+// population counts the children of all parents.
+func (k *Keeper) population() (n int) {
+	for _, s := range k.allSites() {
+		for _, w := range s.watches.all() {
+			for _, cache := range w.Caches() {
+				n += cache.Len()
+			}
 		}
 	}
 	return n
@@ -163,33 +188,25 @@ func (k *kindWatches) takeVanished() (vanished []unseenChild) {
 
 // FindVanished reports the children that came and went with no event. It is to be called now and then.
 func (k *Keeper) FindVanished() {
-	for _, child := range k.watches.takeVanished() {
-		k.config.Changed(child.parent, Change{Child: child.cache.Query().Resource.Ref(child.key)})
+	for _, s := range k.allSites() {
+		for _, child := range s.watches.takeVanished() {
+			k.config.Changed(child.parent, Change{Child: child.cache.Query().Resource.Ref(child.key)})
+		}
 	}
 }
 
-// Watches returns those that passes rely on.
-func (k *Keeper) Watches() (needed []*watches.Watch) {
-	k.watches.mu.Lock()
-	defer k.watches.mu.Unlock()
-	for _, kind := range k.watches.kinds {
-		// A kind that was removed has no objects to watch.
-		if kind.wanted && !apierrors.IsNotFound(kind.Problem()) {
-			needed = append(needed, kind.Watch)
-		}
-	}
-	return needed
-}
+// Watches returns those in the parents' own cluster that passes rely on.
+func (k *Keeper) Watches() []*watches.Watch { return k.home.watches.needed() }
 
 // Filling reports whether a first list is under way. One that fails does not count,
 // since a kind that the script no longer returns is one that it may not watch.
 func (k *Keeper) Filling() bool {
-	return slices.ContainsFunc(k.watches.all(), func(w *watches.Watch) bool { return !w.Synced() && w.Problem() == nil })
+	return slices.ContainsFunc(k.home.watches.all(), func(w *watches.Watch) bool { return !w.Synced() && w.Problem() == nil })
 }
 
 // Close stops the watches. No pass may be running.
 func (k *Keeper) Close() {
-	for _, w := range k.watches.all() {
-		w.Stop()
+	for _, s := range k.allSites() {
+		s.watches.stop()
 	}
 }

@@ -47,12 +47,14 @@ const (
 	Once Prefix = "kite/once."
 	// Prune is an annotation that says that pruning is held, or by which a person allows it.
 	Prune Prefix = "kite/prune."
+	// Abandon is an annotation by which a person gives up the children in clusters that kite cannot get into.
+	Abandon Prefix = "kite/abandon."
 	// Share is the type of the condition with the controller's own verdict, where several have one.
 	Share Prefix = "kite/Ready."
 )
 
 // ParentAnnotations lists the prefixes that are annotations.
-var ParentAnnotations = []Prefix{Kinds, Claim, Selector, Once, Prune}
+var ParentAnnotations = []Prefix{Kinds, Claim, Selector, Once, Prune, Abandon}
 
 // Of returns the mark of one controller.
 func (p Prefix) Of(controller string) string { return string(p) + controller }
@@ -83,7 +85,7 @@ func ParentOf(child *kube.Object) (kind string, key kube.Key, found bool) {
 	return parts[0], kube.Key{Namespace: parts[1], Name: parts[2]}, true
 }
 
-var copiedAnnotation = regexp.MustCompile(`^kite/((hash|parent|keep|once|wake)$|(children|finalizer|selector|once|prune)\.)`)
+var copiedAnnotation = regexp.MustCompile(`^kite/((hash|parent|keep|once|wake)$|(children|finalizer|selector|once|prune|abandon)\.)`)
 
 // Without lets a handler copy another object's metadata into a child: what kite keeps there is not desired state.
 func Without(manifest string) string {

@@ -39,8 +39,8 @@ func (r *Reader) DependOn(name string) {
 //  1. This cache reports a change.
 //  2. The handler runs, and reads the old value from another cache that lags.
 //  3. That cache catches up, and tells nobody.
-func (r *Reader) Watch(ctx context.Context, q kube.Query, name string) (*kube.Cache, error) {
-	id := feedID{query: q.String()}
+func (r *Reader) Watch(ctx context.Context, client *kube.Client, q kube.Query, name string) (*kube.Cache, error) {
+	id := feedID{client: client, query: q.String()}
 	w, err := r.subscribe(topic{id, name}, func() (*feed, error) { return r.tracker.startWatch(id, q) })
 	if err != nil {
 		return nil, err
@@ -50,25 +50,27 @@ func (r *Reader) Watch(ctx context.Context, q kube.Query, name string) (*kube.Ca
 		return cache, nil
 	}
 	// The list that mends the watch may report no change, though this read has failed.
-	r.await(id.query, func(context.Context) bool { return w.Synced() && w.Problem() == nil })
+	r.await(client, id.query, func(context.Context) bool { return w.Synced() && w.Problem() == nil })
 	return nil, err
 }
 
-// AwaitKind runs the object again when a kind arrives, if err says that it is missing.
-func (r *Reader) AwaitKind(err error) {
+// AwaitKind runs the object again when a kind arrives, if err says that it is missing, or that its cluster is.
+func (r *Reader) AwaitKind(client *kube.Client, err error) {
+	if kube.IsUnreachable(err) {
+		r.await(client, client.Cluster(), func(context.Context) bool { return client.Unreachable() == nil })
+	}
 	missing, ok := errors.AsType[*kube.UnknownKindError](err)
 	if !ok {
 		return
 	}
-	client := r.tracker.client
-	r.await(missing.Kind, func(ctx context.Context) bool {
+	r.await(client, missing.Kind, func(ctx context.Context) bool {
 		_, err := client.Resolve(ctx, missing.Kind)
 		return err == nil
 	})
 }
 
-func (r *Reader) await(missing string, arrived func(context.Context) bool) {
-	about := topic{feed: feedID{missing: missing}}
+func (r *Reader) await(client *kube.Client, missing string, arrived func(context.Context) bool) {
+	about := topic{feed: feedID{client: client, missing: missing}}
 	_, _ = r.subscribe(about, func() (*feed, error) { return r.tracker.startPoll(about, arrived), nil })
 }
 

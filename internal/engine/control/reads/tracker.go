@@ -20,8 +20,10 @@ type topic struct {
 	name string
 }
 
-// A feedID says where a topic's changes come from. Just one field is set.
+// A feedID says where a topic's changes come from. Just one of its strings is set.
 type feedID struct {
+	// client is the one that watches or polls.
+	client *kube.Client
 	// query is watched.
 	query string
 	// missing is a kind or a query that could not be read, and is polled.
@@ -35,11 +37,12 @@ type feed struct {
 	topics int
 	watch  *watches.Watch // nil unless the feed is a query
 	stop   func()
+	// broken says that a watch of another cluster had a problem at the last look.
+	broken bool
 }
 
 // A Tracker knows what the objects of one controller depend on.
 type Tracker struct {
-	client *kube.Client
 	// changed is never called with the lock held.
 	changed func(dependent kube.Key, source kube.Ref)
 	polls   sync.WaitGroup
@@ -52,9 +55,8 @@ type Tracker struct {
 }
 
 // NewTracker returns a tracker, which must end with [Tracker.Close].
-func NewTracker(client *kube.Client, changed func(dependent kube.Key, source kube.Ref)) *Tracker {
+func NewTracker(changed func(dependent kube.Key, source kube.Ref)) *Tracker {
 	return &Tracker{
-		client:     client,
 		changed:    changed,
 		feeds:      map[feedID]*feed{},
 		dependents: map[topic]map[kube.Key]struct{}{},
@@ -138,7 +140,7 @@ func (t *Tracker) announce(about topic, source kube.Ref) {
 
 func (t *Tracker) startWatch(id feedID, q kube.Query) (*feed, error) {
 	of := watches.Selection{Namespaces: []string{strings.Clone(q.Namespace)}, Labels: q.Labels, Fields: q.Fields}
-	w, err := watches.Start(t.client, q.Resource, of, func(change kube.Change) {
+	w, err := watches.Start(id.client, q.Resource, of, func(change kube.Change) {
 		if !change.Initial {
 			source := q.Resource.Ref(change.Key())
 			t.announce(topic{feed: id}, source)
@@ -171,12 +173,36 @@ func (t *Tracker) startPoll(about topic, arrived func(context.Context) bool) *fe
 	return &feed{stop: stop}
 }
 
-// Watches returns those that are running.
+// FindOutages runs the objects whose watch of another cluster has broken, so that they do not
+// go on claiming what they read there. It is to be called now and then.
+func (t *Tracker) FindOutages() {
+	var affected []topic
+	t.mu.Lock()
+	for id, f := range t.feeds {
+		if f.watch == nil || id.client.Cluster() == "" {
+			continue
+		}
+		wasBroken := f.broken
+		if f.broken = f.watch.Problem() != nil; f.broken && !wasBroken {
+			affected = append(affected, t.topicsOfLocked(id)...)
+		}
+	}
+	t.mu.Unlock()
+	for _, about := range affected {
+		t.announce(about, kube.Ref{})
+	}
+}
+
+func (t *Tracker) topicsOfLocked(id feedID) []topic {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(t.dependents)), func(about topic) bool { return about.feed != id })
+}
+
+// Watches returns those of the controller's own cluster.
 func (t *Tracker) Watches() (all []*watches.Watch) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, f := range t.feeds {
-		if f.watch != nil {
+	for id, f := range t.feeds {
+		if f.watch != nil && id.client.Cluster() == "" {
 			all = append(all, f.watch)
 		}
 	}
