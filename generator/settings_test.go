@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"kite/internal/testing/testenv"
 )
 
 // TestVariablesThatChangeRightsAreNoValues names each setting for what a chart must make of it.
@@ -29,6 +31,10 @@ def main():
     k8s.control(var_str("fixed_kind", "pods"), reconcile = lambda obj: print(var_str("free_text")),
         namespace = var_list("fixed_namespaces", ["shop"]), health_port = var_int("fixed_port", 8081),
         leader_election = True if var_str("fixed_mode", "ha") == "ha" else False)`,
+		"webhook": `
+def main():
+    mutate = (lambda obj: obj) if var_bool("fixed_switch") else None
+    k8s.webhook("/", validate = lambda obj: var_str("free_text"), mutate = mutate)`,
 		"CRDs": `
 k8s.apply(k8s.obj.crd("example.com", "v1", "Site", "sites", spec = {"n": {"type": "integer", "default": var_int("fixed_default", 1)}}))
 k8s.apply({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "pages.example.com"},
@@ -37,7 +43,11 @@ k8s.control("sites.example.com", reconcile = lambda site: [k8s.obj.config_map(na
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := writeFiles(t, map[string]string{"controller.star": script})
-			generate(t, dir, "--image=kite", "--allow-env", "--format=helm", "--out=chart").WaitExit(0)
+			args := []string{"kube", "gen-controller-artifacts"}
+			if name == "webhook" {
+				args = []string{"kube", "gen-webhook-artifacts", "--webhook=controller.star"}
+			}
+			testenv.Start(t, testenv.Command{Dir: dir, Args: append(args, "--image=kite", "--allow-env", "--format=helm", "--out=chart")}).WaitExit(0)
 			checks, err := os.ReadFile(filepath.Join(dir, "chart", "templates", "checks.yaml"))
 			if err != nil {
 				t.Fatal(err)

@@ -138,6 +138,9 @@ func (t *trial) describe(path string, values, around flow.Set) {
 					t.describe(path+"."+key, v.Field(key, nil), inside)
 				}
 			}
+		default:
+			// Which handler it is shows in the rules. That there is one can decide the sort of a webhook.
+			t.arguments[fmt.Sprintf("%s is a %T", path, v)] = true
 		}
 	}
 }
