@@ -2,7 +2,6 @@ package generator_test
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"os"
@@ -19,7 +18,6 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"kite/internal/base/input"
-	"kite/internal/kube/rawjson"
 	"kite/internal/testing/testenv"
 )
 
@@ -68,6 +66,7 @@ func operate(t *testing.T, env *testenv.Env, parent string) (kind, name string) 
 	kind = env.Apply(parent).Str("kind")
 	waitEvent(t, env, "ChildConflict")
 	env.Delete("service", name)
+	conflicts(t, env, env, "service", name)
 	env.WaitFor(kind, name, ready, "True")
 	return kind, name
 }
@@ -79,6 +78,7 @@ func exampleJobs(t *testing.T) map[string]job {
 		"max-replicas": {do: func(t *testing.T, env *testenv.Env, _ pod) {
 			env.Apply(deploymentWith(`capped: "true"`))
 			env.WaitFor("deployment", "web", "spec.replicas", 3)
+			env.Patch("deployment", "web", `{spec: {replicas: 5}}`)
 			waitEvent(t, env, "DriftCorrected")
 		}},
 		"site-operator": {parent: site, do: func(t *testing.T, env *testenv.Env, _ pod) {
@@ -86,6 +86,7 @@ func exampleJobs(t *testing.T) map[string]job {
 			env.Patch(kind, name, `{spec: {host: hello.example.com}}`)
 			env.WaitExists("ingress", name)
 			env.WaitFor(kind, name, "status.url", "http://hello.example.com")
+			repairsAndPrunes(t, env, name, "configmap", "deployment", "service", "ingress")
 			env.Patch(kind, name, `{spec: {host: null}}`)
 			env.WaitGone("ingress", name)
 		}},
@@ -94,6 +95,9 @@ func exampleJobs(t *testing.T) map[string]job {
 			env.Patch(kind, name, `{spec: {schemaVersion: 2}}`)
 			env.WaitExists("job", name+"-migrate-2")
 			env.WaitGone("job", name+"-migrate-1")
+			repairs(env, name+"-migrate-2", "job")
+			repairs(env, name, "secret")
+			repairsAndPrunes(t, env, name, "service", "statefulset")
 		}},
 		"secret-mirror": {do: func(t *testing.T, env *testenv.Env, _ pod) {
 			const name = "registry-login"
@@ -107,34 +111,56 @@ func exampleJobs(t *testing.T) map[string]job {
 			waitEvent(t, env, "ChildConflict")
 			env.Patch("secret", name, `{data: {password: bmV3}}`)
 			free.WaitFor("secret", name, "data.password", "bmV3")
+			taken.Delete("secret", name)
+			conflicts(t, env, taken, "secret", name)
 			env.Delete("secret", name)
 			free.WaitGone("secret", name)
 			env.WaitGone("secret", name)
 		}},
-		"tenant-operator": {do: func(t *testing.T, env *testenv.Env, _ pod) {
+		"tenant-operator": {do: func(t *testing.T, env *testenv.Env, kite pod) {
 			const kind = "tenants.examples.kite.test"
 			name := env.Namespace + "-blue"
 			env.Apply(strings.Replace(sample(t, "tenant-operator", "sample.yaml"), "team-blue", env.Namespace, 1))
 			waitEvent(t, env, "ChildConflict")
 			env.Apply(strings.Replace(sample(t, "tenant-operator", "sample.yaml"), "team-blue", name, 1))
 			env.WaitFor(kind, name, ready, "True")
+			conflicts(t, env, env.In(name), "resourcequota", "tenant")
+			conflicts(t, env, env.In(name), "resourcequota", "tenant")
+			repairs(env, name, "namespace")
+			repairsAndPrunes(t, env.In(name), "tenant", "resourcequota")
+			repairsAndPrunes(t, env.In(name), "default-deny", "networkpolicy")
+			repairs(env.In(name), "tenant-edit", "rolebinding")
 			env.Patch(kind, name, `{spec: {viewers: null}}`)
 			env.In(name).WaitGone("rolebinding", "tenant-view")
 			env.Delete(kind, name)
-			env.WaitGone("namespace", name)
+			testenv.Eventually(t, func() error {
+				return testenv.Equal("the Namespace is deleted", len(kite.Requests().Resource("namespaces").Verb("delete").Code(http.StatusOK)) > 0, true)
+			})
 		}},
 		"config-reloader": {do: func(t *testing.T, env *testenv.Env, _ pod) {
 			env.Apply(sample(t, "config-reloader", "sample.yaml"))
-			testenv.Eventually(t, func() error {
-				return testenv.Equal("checksums recorded", strings.Contains(env.Get("deployment", "web").Raw, "config-checksums"), true)
-			})
-			env.Patch("configmap", "settings", `{data: {LOG_LEVEL: debug}}`)
+			spec := env.Get("deployment", "web").Get("spec.{selector,template}").Raw
+			for _, kind := range []string{"StatefulSet", "DaemonSet"} {
+				env.Apply(`{apiVersion: apps/v1, kind: ` + kind + `, metadata: {name: web, labels: {reload: "true"}}, spec: ` + spec + `}`)
+			}
+			checksums := func() string {
+				return env.Get("deployment", "web").Str(`metadata.annotations.examples\.kite\.test/config-checksums`)
+			}
+			seen := ""
+			for _, level := range []string{"debug", "warn"} {
+				testenv.Eventually(t, func() error { return testenv.Equal("new checksums", checksums() != seen, true) })
+				seen = checksums()
+				env.Patch("configmap", "settings", `{data: {LOG_LEVEL: `+level+`}}`)
+			}
 			waitEvent(t, env, "ConfigChanged")
 		}},
 		"ttl-reaper": {do: func(t *testing.T, env *testenv.Env, _ pod) {
 			env.Apply(sample(t, "ttl-reaper", "sample.yaml"))
 			env.Patch("job", "report", `{metadata: {annotations: {examples.kite.test/ttl: soon}}}`)
 			waitEvent(t, env, "InvalidTTL")
+			env.Patch("job", "report", `{metadata: {annotations: {examples.kite.test/ttl: 7d}}}`)
+			env.Patch("job", "report", `{metadata: {annotations: {examples.kite.test/ttl: soon}}}`)
+			waitWarnings(t, env, 2)
 			env.Patch("job", "report", `{metadata: {annotations: {examples.kite.test/ttl: 1s}}}`)
 			env.WaitGone("job", "report")
 			env.WaitGone("configmap", "scratch")
@@ -142,11 +168,15 @@ func exampleJobs(t *testing.T) map[string]job {
 		"gpu-idle": gpuIdleJob(t),
 		"gpu-budget": {do: func(t *testing.T, env *testenv.Env, _ pod) {
 			env.Apply(sample(t, "gpu-budget", "sample.yaml") + "\n---\n" + claimingPod)
-			env.Patch("namespace", env.Namespace, `{metadata: {labels: {example.com/gpu-budget: "1"}}}`)
-			env.WaitFor("job", "tune", "spec.suspend", true)
-			waitEvent(t, env, "OverGPUBudget")
-			env.Patch("namespace", env.Namespace, `{metadata: {labels: {example.com/gpu-budget: "10"}}}`)
-			env.WaitFor("job", "tune", "spec.suspend", false)
+			spec := env.Get("deployment", "inference").Get("spec.{selector,template}").Raw
+			env.Apply(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: store}, spec: ` + spec + `}`)
+			for range 2 {
+				env.Patch("namespace", env.Namespace, `{metadata: {labels: {example.com/gpu-budget: "1"}}}`)
+				env.WaitFor("job", "tune", "spec.suspend", true)
+				waitEvent(t, env, "OverGPUBudget")
+				env.Patch("namespace", env.Namespace, `{metadata: {labels: {example.com/gpu-budget: "11"}}}`)
+				env.WaitFor("job", "tune", "spec.suspend", false)
+			}
 		}},
 	}
 }
@@ -159,6 +189,7 @@ print(k8s.yaml(k8s.obj.crd("tutorial.starkite.io", "v1", "StaticSite", "staticsi
 		"starkite-max-replicas": {dir: guides, args: []string{"--controller", "max-replicas-controller.star"}, do: func(t *testing.T, env *testenv.Env, _ pod) {
 			env.Apply(deploymentWith(`enforce-max-replicas: "true"`))
 			env.WaitFor("deployment", "web", "spec.replicas", 3)
+			env.Patch("deployment", "web", `{spec: {replicas: 5}}`)
 			waitEvent(t, env, "DriftCorrected")
 		}},
 		"starkite-pod-logger": {dir: guides, args: []string{"--controller", "pod-logger-controller.star"}, do: func(_ *testing.T, env *testenv.Env, kite pod) {
@@ -171,6 +202,7 @@ print(k8s.yaml(k8s.obj.crd("tutorial.starkite.io", "v1", "StaticSite", "staticsi
 			dir: guides, args: []string{"--controller", "staticsite-operator.star", "--resource", filepath.Join(crd, "crd.star")}, parent: site,
 			do: func(t *testing.T, env *testenv.Env, kite pod) {
 				kind, name := operate(t, env, site)
+				repairsAndPrunes(t, env, name, "deployment", "service")
 				env.Delete(kind, name)
 				kite.WaitOutput("pre-deletion cleanup for docs")
 				env.WaitGone(kind, name)
@@ -186,6 +218,9 @@ var kartaJob = job{
 		env.WaitFor("deployment", "web", "metadata.annotations.karta/status", "Running")
 		env.WaitFor("deployment", "web", `spec.template.metadata.labels.app\.kubernetes\.io/managed-by`, "karta")
 		waitEvent(t, env, "PodTemplateLabeled")
+		env.Patch("deployment", "web", `{spec: {template: {metadata: {labels: {app.kubernetes.io/managed-by: null}}}}}`)
+		env.Apply(`{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly, labels: {karta-test: "true"}}, spec: {schedule: "@yearly",
+  jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: c}]}}}}}}`)
 	},
 }
 
@@ -245,86 +280,6 @@ func TestWebhookRightsAreEnoughAndNoMore(t *testing.T) {
 			return testenv.Equal("the scheduler", scheduler+stderr, "batch-scheduler")
 		})
 	}})
-}
-
-func checkRights(t *testing.T, in *installation, j job) {
-	in.env = in.env.For(t)
-	in.env.WaitFor("deployment", in.name, "status.availableReplicas", 1)
-	if j.parent != "" {
-		in.awaitOwnerCheck(t, j.parent)
-	}
-	kite := in.start(t)
-	j.do(t, in.env.NewNamespace(), kite)
-	var requests testenv.Requests
-	testenv.Eventually(t, func() error {
-		// The log lags a little behind the job.
-		requests = kite.Requests()
-		return in.eachRule(func(role, rule testenv.Object) error {
-			if !isOwnerRule(rule) && !isBindRule(rule) && len(requests.Where(under(role, rule))) == 0 {
-				return fmt.Errorf("the job made no request under %s", rule.Raw)
-			}
-			return nil
-		})
-	})
-	if refused := requests.Code(http.StatusForbidden); len(refused) > 0 {
-		t.Fatalf("refused:\n%s", refused)
-	}
-
-	// Take each rule away in turn: the server must then refuse something that the job does.
-	_ = in.eachRule(func(role, rule testenv.Object) error {
-		if isBindRule(rule) || isOwnerRule(rule) && j.parent == "" {
-			// No request names these. The generator cannot tell that a job's children are all in other namespaces, and have no owner.
-			return nil
-		}
-		env, kind := in.env.In(role.Str("metadata.namespace")), role.Str("kind")
-		others := strings.Replace(role.Get("rules").Raw, rule.Raw, `{"apiGroups":["none.test"],"resources":["none"],"verbs":["get"]}`, 1)
-		env.Patch(kind, role.Name(), `{"rules":`+others+`}`)
-		if isOwnerRule(rule) {
-			// Admission checks this one, so no request names it.
-			testenv.Eventually(t, func() error {
-				return testenv.Equal("allowed", in.allowed(t, testenv.Request{Verb: "update", Group: rule.Str("apiGroups.0"), Resource: filepath.Dir(rule.Str("resources.0")), Subresource: "finalizers"}), false)
-			})
-			in.env.NewNamespace().Apply(j.parent)
-			kite.WaitOutput("cannot set blockOwnerDeletion")
-		} else {
-			testenv.Eventually(t, func() error {
-				if !slices.ContainsFunc(requests.Where(under(role, rule)), func(r testenv.Request) bool { return !in.allowed(t, r) }) {
-					return fmt.Errorf("the job does not need %s", rule.Raw)
-				}
-				return nil
-			})
-		}
-		env.Patch(kind, role.Name(), `{"rules":`+role.Get("rules").Raw+`}`)
-		return nil
-	})
-}
-
-func (in *installation) eachRule(visit func(role, rule testenv.Object) error) error {
-	for _, role := range in.objects {
-		for _, rule := range role.Get("rules").Array() {
-			if awaitsAnOperator(testenv.Object{Result: rule}) {
-				continue
-			}
-			if err := visit(role, testenv.Object{Result: rule}); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func isOwnerRule(rule testenv.Object) bool {
-	return strings.HasSuffix(rule.Str("resources.0"), "/finalizers")
-}
-
-func isBindRule(rule testenv.Object) bool { return rule.Str("verbs") == `["bind"]` }
-
-// under matches the requests that a rule is about.
-func under(role, rule testenv.Object) func(testenv.Request) bool {
-	return func(r testenv.Request) bool {
-		return r.Group == rule.Str("apiGroups.0") && strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/") == rule.Str("resources.0") &&
-			strings.Contains(rule.Get("verbs").Raw, rawjson.Quote(r.Verb)) && slices.Contains([]string{"", r.Namespace}, role.Str("metadata.namespace"))
-	}
 }
 
 // allowed asks the server's authorizer about a request of the ServiceAccount.

@@ -23,6 +23,7 @@ func (k *K8s) childBuiltins() []*runtime.Builtin {
 			Effect: runtime.Local, Returns: runtime.Shape{Form: runtime.InstanceOf, Fields: map[string]runtime.Shape{
 				"manifest": {Form: runtime.SameAs, Param: "manifest"}, "keep": {Form: runtime.SameAs, Param: "keep"},
 				"cluster": {Form: runtime.SameAs, Param: "cluster"},
+				"update":  {Form: runtime.SameAs, Param: "update"},
 			}},
 			Params: []runtime.Param{manifestType.Arg("manifest")},
 			Keywords: []runtime.Param{

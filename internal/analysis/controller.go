@@ -179,6 +179,9 @@ func (s *survey) children(site flow.Site, spec control.Spec, pos syntax.Position
 			continue
 		}
 		n := spec.NeedsForChild(primary, child.kind)
+		if child.lasting {
+			n = spec.NeedsForLastingChild(primary, child.kind)
+		}
 		child.namespaces, child.names = namespaceSet(n.Namespaces), flow.Scalar
 		s.need(need{pos, n.Why, n.Verbs, ""}, child, "which kind of child this returns")
 		// A namespaced parent holds a child that has no namespace by a finalizer, and is not its owner.

@@ -10,6 +10,7 @@ import (
 
 	"kite/internal/analysis/flow"
 	"kite/internal/base/input"
+	"kite/internal/engine/control/children"
 	"kite/internal/kube"
 	"kite/internal/values/object"
 )
@@ -30,6 +31,8 @@ type objects struct {
 	kept bool
 	// foreign says that they are children that are reached with credentials of their own.
 	foreign bool
+	// lasting says that they are kept, and never made anew either.
+	lasting bool
 }
 
 // in puts the objects that name no namespace into the given ones.
@@ -158,9 +161,13 @@ func (s *survey) wrapped(pos syntax.Position, child *flow.Node) []objects {
 	inner := slices.DeleteFunc(flatten(child.Field("manifest", nil)), isChild)
 	all := s.manifests(pos, inner)
 	_, canBeOwned := child.Field("keep", flow.None).Truth()
+	policies, otherPolicies := orElse(child.Field("update", flow.None), flow.String("apply")).Strings()
+	recreates := otherPolicies || slices.ContainsFunc(policies, func(policy string) bool {
+		return strings.EqualFold(policy, string(children.UpdateRecreate))
+	})
 	for i := range all {
-		all[i].kept = !canBeOwned
 		all[i].foreign = !slices.ContainsFunc(child.Field("cluster", flow.None), hasScriptsCredentials)
+		all[i].kept, all[i].lasting = !canBeOwned, !canBeOwned && !recreates
 	}
 	return all
 }

@@ -75,7 +75,14 @@ func (s Spec) NeedsAsParent(primary *kube.Resource) []Need {
 
 // NeedsForChild returns what it takes to apply, watch and prune the children of one kind.
 func (s Spec) NeedsForChild(primary *kube.Resource, kind string) Need {
-	verbs := []string{"get", "list", "watch", "create", "patch", "delete"}
+	need := s.NeedsForLastingChild(primary, kind)
+	need.Verbs = append(need.Verbs, "delete")
+	return need
+}
+
+// NeedsForLastingChild is [Spec.NeedsForChild] for children that are kept and never recreated, so that nothing deletes them.
+func (s Spec) NeedsForLastingChild(primary *kube.Resource, kind string) Need {
+	verbs := []string{"get", "list", "watch", "create", "patch"}
 	return Need{kube.Right{Kind: kind, Verbs: verbs, Namespaces: s.ChildNamespaces(primary)}, "returns it as a child"}
 }
 
