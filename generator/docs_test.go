@@ -10,36 +10,55 @@ import (
 	"kite/internal/testing/testenv"
 )
 
-// TestManual runs the terminal sessions of the page on deploying. kite's output must be as shown.
-func TestManual(t *testing.T) {
-	t.Parallel()
-	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "deploying.md"))
+// followPage runs the terminal sessions of a page in one folder. kite's output must be as shown.
+// The commands of the other tool go to run, with the test's namespace for the page's; the rest are left out.
+func followPage(t *testing.T, name, tool string, run func(env *testenv.Env, args []string)) {
+	text, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", name))
 	if err != nil {
 		t.Fatal(err)
 	}
-	files := map[string]string{}
-	for _, block := range regexp.MustCompile("(?ms)^```python file=(\\S+)\n(.*?)^```").FindAllStringSubmatch(string(page), -1) {
+	env, files := testenv.New(t), map[string]string{}
+	page := regexp.MustCompile(`(-n |kite/install=)(ops|greetings)\b`).ReplaceAllString(string(text), "${1}"+env.Namespace)
+	for _, block := range regexp.MustCompile("(?ms)^```\\w+ file=(\\S+)\n(.*?)^```").FindAllStringSubmatch(page, -1) {
 		files[block[1]] = block[2]
 	}
-	dir, env, stream := writeFiles(t, files), testenv.New(t), ""
-	commands := regexp.MustCompile("(?m)^\\$ (\\w+) (.*)\n((?:[^$`].*\n)*)").FindAllStringSubmatch(string(page), -1)
-	for _, command := range commands {
-		line, _, saved := strings.Cut(command[2], " > ")
-		if command[1] == "kubectl" {
-			args := strings.Fields(strings.Replace(line, "deploy.yaml", "-", 1) + " --namespace=")
-			if stdout, stderr, err := env.TryKubectl(stream, args...); err != nil || !strings.Contains(stdout, "deployment.apps") {
-				t.Fatalf("kubectl %s: %v\n%s%s", line, err, stdout, stderr)
+	dir, ran := writeFiles(t, files), false
+	for _, command := range regexp.MustCompile("(?m)^\\$ (\\w+) (.*)\n((?:[^$`].*\n)*)").FindAllStringSubmatch(page, -1) {
+		line, file, saved := strings.Cut(command[2], " > ")
+		args := strings.Fields(line)
+		switch command[1] {
+		case tool:
+			for i, arg := range args {
+				if _, err := os.Stat(filepath.Join(dir, arg)); err == nil {
+					args[i] = filepath.Join(dir, arg)
+				}
 			}
-			continue
+			run(env, args)
+			ran = true
+		case "kite":
+			p := testenv.Start(t, testenv.Command{Dir: dir, Args: args})
+			if p.WaitExit(0); saved {
+				err = os.WriteFile(filepath.Join(dir, file), []byte(p.Stdout()), 0o644)
+			} else if got := p.Stderr() + p.Stdout(); got != command[3] {
+				t.Errorf("kite %s prints\n%swant\n%s", line, got, command[3])
+			}
 		}
-		p := testenv.Start(t, testenv.Command{Dir: dir, Args: strings.Fields(line)})
-		if p.WaitExit(0); saved {
-			stream = p.Stdout()
-		} else if got := p.Stderr() + p.Stdout(); got != command[3] {
-			t.Errorf("kite %s prints\n%swant\n%s", line, got, command[3])
+		if err != nil {
+			t.Fatal(err)
 		}
 	}
-	if stream == "" {
-		t.Error("the page generates no manifests")
+	if !ran {
+		t.Errorf("%s has no command of %s", name, tool)
+	}
+}
+
+func TestManual(t *testing.T) {
+	t.Parallel()
+	for _, page := range []string{"deploying.md", "helm-and-kustomize.md"} {
+		followPage(t, page, "kubectl", func(env *testenv.Env, args []string) {
+			if stdout, stderr, err := env.TryKubectl("", append(args, "--namespace=")...); err != nil || !strings.Contains(stdout, "deployment.apps") {
+				t.Fatalf("kubectl %s: %v\n%s%s", args, err, stdout, stderr)
+			}
+		})
 	}
 }

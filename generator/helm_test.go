@@ -52,10 +52,15 @@ func (s *shipment) helm(args ...string) error {
 var helmTool = tool{
 	flags: []string{"--format=helm"},
 	apply: func(s *shipment, out string, takeOver bool) error {
+		args := []string{"upgrade", "--install", "notes", out}
 		if takeOver {
-			return s.helm("upgrade", "--install", "notes", out, "--take-ownership", "--force-conflicts")
+			args = append(args, "--take-ownership")
 		}
-		return s.helm("upgrade", "--install", "notes", out)
+		// Helm 3 applies on the client's side.
+		if takeOver && !strings.HasPrefix(mustHelm(s.t, nil, "version", "--short"), "v3.") {
+			args = append(args, "--force-conflicts")
+		}
+		return s.helm(args...)
 	},
 	rollBack: func(s *shipment) error { return s.helm("rollback", "notes") },
 	remove:   func(s *shipment) error { return s.helm("uninstall", "notes") },
@@ -69,6 +74,11 @@ func TestHelmLifeCycle(t *testing.T) {
 func TestHelmUpgradesFromTheRelease(t *testing.T) {
 	t.Parallel()
 	checkUpgradeFromRelease(t, helmTool, true)
+}
+
+func TestHelmManual(t *testing.T) {
+	t.Parallel()
+	followPage(t, "helm-and-kustomize.md", "helm", func(env *testenv.Env, args []string) { mustHelm(t, env, args...) })
 }
 
 // certificateFields are made anew by each run.
@@ -191,7 +201,7 @@ func TestHelmWebhookKeepsItsCertificate(t *testing.T) {
 	t.Parallel()
 	env, work := testenv.New(t), testenv.New(t)
 	p := testenv.Start(t, testenv.Command{
-		Files: map[string]string{"webhook.star": `k8s.webhook("/", validate = lambda obj: "not here")`},
+		Files: map[string]string{"webhook.star": `k8s.webhook("/", validate = lambda obj: {"allowed": False, "message": "not here"})`},
 		Args: []string{"kube", "gen-webhook-artifacts", "--image=kite", "--rule=resource=limitranges", "--watch-namespace", work.Namespace,
 			"--format=helm", "--out=chart"},
 	})
