@@ -16,7 +16,8 @@ const claimingPod = `{apiVersion: v1, kind: Pod, metadata: {name: claiming}, spe
 func gpuIdleJob(t *testing.T) job {
 	prometheus := testenv.Prometheus(t, func(string) map[string]float64 { return map[string]float64{"notebook-0": 0} })
 	return job{
-		args: []string{"--allow-net", "--var", "prometheus=" + prometheus, "--var", "window=1ms", "--var", "every=1s"},
+		args:  []string{"--allow-net", "--var", "prometheus=" + prometheus, "--var", "window=1ms", "--var", "every=1s"},
+		saved: []string{"statefulsets"},
 		do: func(t *testing.T, env *testenv.Env, _ pod) {
 			env.Apply(sample(t, "gpu-idle", "sample.yaml") + "\n---\n" + claimingPod + "\n---\n" + deploymentWith(""))
 			env.Patch("namespace", env.Namespace, `{metadata: {labels: {example.com/suspend-idle: "true"}}}`)

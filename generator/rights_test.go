@@ -28,6 +28,8 @@ type job struct {
 	args []string
 	// parent is an object that gets a Service as a child, if the script is an operator.
 	parent string
+	// saved is set for a script that can save a workload of any kind, and lists the kinds that the job has it save.
+	saved []string
 	// do has a namespace of its own.
 	do func(t *testing.T, env *testenv.Env, kite pod)
 }
@@ -166,7 +168,7 @@ func exampleJobs(t *testing.T) map[string]job {
 			env.WaitGone("configmap", "scratch")
 		}},
 		"gpu-idle": gpuIdleJob(t),
-		"gpu-budget": {do: func(t *testing.T, env *testenv.Env, _ pod) {
+		"gpu-budget": {saved: []string{"deployments", "statefulsets", "jobs"}, do: func(t *testing.T, env *testenv.Env, _ pod) {
 			env.Apply(sample(t, "gpu-budget", "sample.yaml") + "\n---\n" + claimingPod)
 			spec := env.Get("deployment", "inference").Get("spec.{selector,template}").Raw
 			env.Apply(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: store}, spec: ` + spec + `}`)

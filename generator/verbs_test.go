@@ -50,6 +50,12 @@ func (g grant) isSecondLook() bool {
 	return g.verb == "get" && strings.Contains(verbs, `"list"`) && !strings.Contains(verbs, `"create"`)
 }
 
+// isOutOfReach tells a grant on a workload of a kind that the job does not have.
+func (g grant) isOutOfReach(j job) bool {
+	resource := g.rule.Str("resources.0")
+	return awaitsAnOperator(g.rule) || j.saved != nil && g.verb == "patch" && resource != "events" && !slices.Contains(j.saved, resource)
+}
+
 // usesIn returns the requests that the grant allows.
 func (g grant) usesIn(requests testenv.Requests) (uses testenv.Requests) {
 	for _, r := range requests {
@@ -81,7 +87,7 @@ func checkRights(t *testing.T, in *installation, j job) {
 		// The log lags a little behind the job.
 		requests = kite.Requests()
 		for _, g := range in.grants() {
-			if !g.isForOwners() && !g.isForBindings() && !g.isSecondLook() && len(g.usesIn(requests)) == 0 {
+			if !g.isForOwners() && !g.isForBindings() && !g.isSecondLook() && !g.isOutOfReach(j) && len(g.usesIn(requests)) == 0 {
 				unused = errors.Join(unused, fmt.Errorf("the job has not used %s", g))
 			}
 		}
