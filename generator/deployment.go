@@ -171,4 +171,10 @@ func addProbes(c *corev1.Container, a *Analysis) {
 		// A standby answers 503 on /readyz, and a rollout would wait for it for ever.
 		c.ReadinessProbe.HTTPGet.Path = health.StandbyPath
 	}
+	// A webhook takes the readiness probe for itself, so it is the start that waits until the controllers are fit.
+	// Not with a conversion: filling the caches can need one, and only a ready Pod is asked for it.
+	converts := slices.ContainsFunc(a.Servers, func(server Server) bool { return convertedBy(server) != "" })
+	if elected >= 0 && len(a.Servers) > 0 && !converts {
+		c.StartupProbe.HTTPGet.Path = health.StandbyPath
+	}
 }

@@ -24,6 +24,9 @@ k8s.apply(k8s.obj.crd("example.com", "v1", "Site", "sites", spec = {"page": {"ty
 FILES = [read_bytes(path) for path in glob("data/*")]
 def reconcile(site):
     print(var_str("text"), k8s.get("secrets", "key", namespace = "vault"), k8s.get("secrets", "own", namespace = k8s.namespace_name()))
+PAGES = k8s.obj.crd("example.com", "v2", "Page", "pages", versions = {"v1": {"upgrade": lambda obj: obj, "downgrade": lambda obj: obj}})
+k8s.apply(PAGES)
+k8s.conversion(PAGES, block = False)
 k8s.webhook("/check", validate = lambda obj: None, block = False)
 k8s.control("sites.example.com", reconcile = reconcile, leader_election = True, health_port = 8081)
 `,

@@ -19,7 +19,7 @@ func (c *chart) checks() string {
 	if a.healthPort() == 0 {
 		refuse(wantsMetrics, "the script serves no metrics; give it a health_port, and generate the chart again")
 	}
-	if watched := a.options.WatchNamespace; watched != "" && len(a.Servers) > 0 {
+	if watched := a.options.WatchNamespace; watched != "" && a.admits() {
 		refuse(fmt.Sprintf("eq .Release.Namespace %q", watched), "a webhook never reviews its own namespace, so install it outside "+watched)
 	}
 	const decides = " can change the script's rights, or how it starts; "

@@ -94,8 +94,9 @@ func TestHelmGivesTheObjectsOfTheStream(t *testing.T) {
 		// The long names shorten the label kite/install in each of its ways.
 		for _, namespace := range []string{"007", strings.Repeat("d", 42) + "-" + strings.Repeat("s", 20), "a" + strings.Repeat("-", 61) + "z"} {
 			want := objectsIn(t, generateAwkward(t, dir, flag, "-n", namespace, "--no-namespace"))
-			const crd = "CustomResourceDefinition//sites.example.com"
-			want[crd] = rawjson.Set(want[crd], `metadata.annotations.helm\.sh/resource-policy`, `"keep"`)
+			for _, crd := range []string{"CustomResourceDefinition//sites.example.com", "CustomResourceDefinition//pages.example.com"} {
+				want[crd] = rawjson.Set(want[crd], `metadata.annotations.helm\.sh/resource-policy`, `"keep"`)
+			}
 			checkSameObjects(t, objectsIn(t, mustHelm(t, nil, "template", "any", chart, "-n", namespace)), want, certificateFields...)
 		}
 		// The script has a Role in this namespace already, and objectsIn refuses twins.
@@ -224,4 +225,9 @@ func TestHelmWebhookKeepsItsCertificate(t *testing.T) {
 	if _, err := helm(t, nil, "template", "any", chart, "-n", work.Namespace); err == nil || !strings.Contains(err.Error(), "never reviews its own") {
 		t.Errorf("want a refusal of the watched namespace, got %v", err)
 	}
+}
+
+func TestHelmWiresUpAConversion(t *testing.T) {
+	t.Parallel()
+	checkConversion(t, helmTool)
 }

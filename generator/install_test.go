@@ -134,6 +134,9 @@ func (in *installation) routeWebhook(t *testing.T, secret string) []string {
 		if obj.Has("webhooks") {
 			env.Patch(obj.Str("kind"), obj.Name(), fmt.Sprintf(`[{op: replace, path: /webhooks/0/clientConfig/service/port, value: %d}]`, port))
 		}
+		if obj.Has("spec.conversion.webhook") {
+			env.Patch("crd", obj.Name(), fmt.Sprintf(`{spec: {conversion: {webhook: {clientConfig: {service: {port: %d}}}}}}`, port))
+		}
 	}
 	return flags
 }

@@ -1,6 +1,7 @@
 package generator_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -169,4 +170,33 @@ func TestLifeCycleWithKubectl(t *testing.T) {
 			checkUpgradeFromRelease(t, with, c.serverSide)
 		})
 	}
+}
+
+// checkConversion upgrades to a release with a second version of the kind, and has the API server call its webhook.
+func checkConversion(t *testing.T, with tool) {
+	s := newShipment(t, with)
+	s.must(with.apply(s, filepath.Join(s.first, "out"), false))
+	testenv.Eventually(t, func() error {
+		_, _, err := s.env.TryKubectl(s.note("old"), "create", "--validate=false", "-f", "-")
+		return err
+	})
+	generated := testenv.Start(t, testenv.Command{
+		Files: map[string]string{"notes.star": s.forGroup("converting.star")},
+		Args:  append([]string{"kube", "gen-webhook-artifacts", "--webhook=notes.star", "--image=kite", "-n", s.env.Namespace, "--out=out"}, with.flags...),
+	})
+	generated.WaitExit(0)
+	s.must(with.apply(s, filepath.Join(generated.Dir, "out"), false))
+	(&installation{env: s.env, name: "notes", objects: []testenv.Object{s.env.Get("crd", s.crd)}}).start(t)
+	// The CRD can go only while its webhook runs.
+	defer s.env.WaitGone("crd", s.crd)
+	defer s.env.Delete("crd", s.crd)
+	testenv.Eventually(t, func() error {
+		body, _, err := s.env.TryKubectl("", "get", "notes.v2."+s.env.Namespace+".test", "old", "-o", "jsonpath={.spec.body}")
+		return errors.Join(err, testenv.Equal("the new field", body, "hi"))
+	})
+}
+
+func TestKustomizeWiresUpAConversion(t *testing.T) {
+	t.Parallel()
+	checkConversion(t, kubectlTool("kustomize", "-k", true))
 }

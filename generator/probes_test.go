@@ -57,3 +57,19 @@ k8s.control("limitranges", reconcile = child, leader_election = True, health_por
 		standby.Stop()
 	}
 }
+
+func TestAPodWithWebhooksStartsOnceItsControllersAreFit(t *testing.T) {
+	t.Parallel()
+	const control = "\nk8s.control('pods', reconcile = print, leader_election = True, health_port = 8081)"
+	for script, want := range map[string]string{
+		"k8s.webhook('/', validate = len, block = False)":                       "/standbyz",
+		convertingScript + "k8s.apply(CRD)\nk8s.conversion(CRD, block = False)": "/healthz",
+	} {
+		generated := generateWebhooks(t, script+control)
+		generated.WaitExit(0)
+		got := parseStream(t, generated.Stdout()).Get(`#(kind=="Deployment").spec.template.spec.containers.0.startupProbe.httpGet.path`).Str
+		if got != want {
+			t.Errorf("the startup probe asks %q, want %q, for:\n%s", got, want, script)
+		}
+	}
+}
