@@ -14,10 +14,12 @@ const claimingPod = `{apiVersion: v1, kind: Pod, metadata: {name: claiming}, spe
   resourceClaims: [{name: a, resourceClaimName: absent}, {name: b, resourceClaimTemplateName: absent}]}}`
 
 func gpuIdleJob(t *testing.T) job {
-	prometheus := testenv.Prometheus(t, func(string) map[string]float64 { return map[string]float64{"notebook-0": 0} })
+	prometheus := testenv.Prometheus(t, func(string) map[string]float64 { return map[string]float64{"notebook-0": 0, "shell": 0} })
 	return job{
 		args:  []string{"--allow-net", "--var", "prometheus=" + prometheus, "--var", "window=1ms", "--var", "every=1s"},
 		saved: []string{"statefulsets"},
+		// The analysis goes by an attribute's name, so it takes w.live.gaps for w.gaps, which lists these.
+		spare: "list horizontalpodautoscalers",
 		do: func(t *testing.T, env *testenv.Env, _ pod) {
 			env.Apply(sample(t, "gpu-idle", "sample.yaml") + "\n---\n" + claimingPod + "\n---\n" + deploymentWith(""))
 			env.Patch("namespace", env.Namespace, `{metadata: {labels: {example.com/suspend-idle: "true"}}}`)

@@ -30,6 +30,8 @@ type job struct {
 	parent string
 	// saved is set for a script that can save a workload of any kind, and lists the kinds that the job has it save.
 	saved []string
+	// spare is a verb and a resource that the script is known to get without need.
+	spare string
 	// do has a namespace of its own.
 	do func(t *testing.T, env *testenv.Env, kite pod)
 }

@@ -50,10 +50,11 @@ func (g grant) isSecondLook() bool {
 	return g.verb == "get" && strings.Contains(verbs, `"list"`) && !strings.Contains(verbs, `"create"`)
 }
 
-// isOutOfReach tells a grant on a workload of a kind that the job does not have.
+// isOutOfReach tells a grant on a workload of a kind that the job does not have, or its known spare one.
 func (g grant) isOutOfReach(j job) bool {
 	resource := g.rule.Str("resources.0")
-	return awaitsAnOperator(g.rule) || j.saved != nil && g.verb == "patch" && resource != "events" && !slices.Contains(j.saved, resource)
+	return awaitsAnOperator(g.rule) || j.spare == g.verb+" "+resource ||
+		j.saved != nil && g.verb == "patch" && resource != "events" && !slices.Contains(j.saved, resource)
 }
 
 // usesIn returns the requests that the grant allows.
