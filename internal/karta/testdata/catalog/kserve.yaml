@@ -81,7 +81,7 @@
     metadata: *standard
     spec:
       predictor: {minReplicas: 4, model: {modelFormat: *format, resources: {limits: {nvidia.com/gpu: 1}}}}
-      canary: [{trafficPercent: 10, predictor: {name: next, model: {modelFormat: *format, resources: {limits: {nvidia.com/gpu: 2}}}}}]
+      canary: [{trafficPercent: 10, predictor: {name: next, model: {name: kserve-container, modelFormat: *format, resources: {limits: {nvidia.com/gpu: 2}}}}}]
   with: *runtimes
   pods: canary[next]=1 predictor=3
   cpu: "4"
