@@ -35,7 +35,8 @@ func (w *Workload) explained(refusal error) error {
 	if !ok || status.ErrStatus.Details == nil {
 		return refusal
 	}
-	message := refusal.Error()
+	// The client may have shortened a dump already.
+	message := strings.ReplaceAll(refusal.Error(), "Invalid value: {...}: ", "")
 	for _, cause := range status.ErrStatus.Details.Causes {
 		brief := dumpedDiff.ReplaceAllString(dumpedValue.ReplaceAllString(cause.Message, ""), "")
 		message = strings.Replace(message, cause.Message, brief, 1)
