@@ -51,7 +51,7 @@ type Options struct {
 	// Judge is needed if Builtin makes [Data].
 	Judge Judge
 	// ChainsPerFunction, if not 0, is how many chains of calls to one function are told apart.
-	// The others are followed together, which keeps the work in proportion to the script.
+	// The others are told apart only by their last call, which keeps the work in proportion to the script.
 	ChainsPerFunction int
 	// MaxSteps, if not 0, limits the work. A step is about one value of one expression.
 	MaxSteps int

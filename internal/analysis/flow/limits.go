@@ -66,7 +66,7 @@ func (a *Analysis) spend(steps int) bool {
 }
 
 type frameKey struct {
-	// Site is zero for the frame that a closure's remaining chains share.
+	// Site has no frame for the chains past [Options.ChainsPerFunction], which share one by their last call.
 	Site
 	callee *closure
 }
@@ -75,7 +75,7 @@ type frameKey struct {
 func (s Site) frameFor(c *closure) *frame {
 	a, key := s.frame.Analysis, frameKey{s, c}
 	if limit := a.options.ChainsPerFunction; a.frames[key] == nil && limit > 0 && a.chains[c.Function] >= limit {
-		key.Site = Site{}
+		key.frame = nil
 	}
 	if a.frames[key] == nil {
 		if len(a.frames) >= MaxChains {
@@ -86,7 +86,7 @@ func (s Site) frameFor(c *closure) *frame {
 			return nil
 		}
 		a.frames[key] = a.newFrame(c.file, c.outer, c.Locals)
-		a.frames[key].callee, a.frames[key].isShared = c, key.Site == Site{}
+		a.frames[key].callee, a.frames[key].isShared = c, key.frame == nil
 		a.chains[c.Function]++
 	}
 	return a.frames[key]

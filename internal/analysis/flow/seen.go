@@ -10,7 +10,7 @@ import (
 // seen holds the values of one expression.
 type seen struct {
 	// all are those of one pass, over every chain of calls.
-	all  Set
+	all  union
 	pass int
 	// latest are those of its last evaluation, and ifTrue the facts that a true result of that call proves.
 	latest, ifTrue Set
@@ -20,7 +20,7 @@ type seen struct {
 // fields that are assigned to, and parameters. It needs [Options.Judge].
 func (a *Analysis) Seen(e syntax.Expr) Set {
 	if s := a.seen[e]; s != nil && s.pass == a.pass {
-		return s.all
+		return slices.Clip(s.all.all)
 	}
 	return nil
 }
@@ -42,9 +42,10 @@ func (a *Analysis) see(e syntax.Expr, values Set) {
 		a.seen[e] = s
 	}
 	if s.pass != a.pass {
-		s.all, s.pass = nil, a.pass
+		s.all, s.pass = union{}, a.pass
 	}
-	s.all, s.latest, s.ifTrue = Union(s.all, values), values, a.ifTrue
+	s.all.add(values)
+	s.latest, s.ifTrue = values, a.ifTrue
 }
 
 // An Origin is the code that gives a dict one of its entries.

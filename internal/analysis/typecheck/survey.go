@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// chainsPerFunction is how many callers of one helper are told apart. The rest count as one.
+	// chainsPerFunction is how many chains of calls to one helper are told apart in full.
 	chainsPerFunction = 16
 	// maxSteps ends a check after some seconds.
 	maxSteps = 5_000_000
