@@ -96,6 +96,8 @@ func (r *Runner) newSideCheck() (sideCheck, k8smod.Options) {
 }
 
 const (
+	// headStart is how long a script has the processors and the server to itself.
+	headStart = time.Second
 	// servingPoll is how long a script that only serves webhooks waits for its findings.
 	servingPoll = time.Second
 	// checkOverrun is how long the check may take once the script has ended.
@@ -111,6 +113,10 @@ func (c sideCheck) start(ctx context.Context, host *runtime.Host) (finish func()
 	ended := make(chan struct{})
 	var checking sync.WaitGroup
 	checking.Go(func() {
+		select {
+		case <-time.After(headStart):
+		case <-ended:
+		}
 		report, cluster, err := c.check(ctx, host.Program(), host.Vars(), func() (*kube.Client, error) { return c.awaitClient(host, ended) })
 		if err != nil {
 			return // the run was stopped
