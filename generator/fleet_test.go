@@ -63,4 +63,11 @@ var fleetJob = job{args: []string{"--allow-net"}, do: func(t *testing.T, hub *te
 	if hub.Exists("cm", "both") {
 		t.Error("the hub has a copy")
 	}
+	// A failure that comes back counts its event up.
+	for range 2 {
+		put("eastern", "absent", "two")
+		hub.WaitFor(kind, "eastern", ready, "False")
+		put("eastern", "east", "two")
+		hub.WaitFor(kind, "eastern", ready, "True")
+	}
 }}
