@@ -128,7 +128,7 @@ func standInClient(c *runtime.Call, given *standin.Clusters) (*kube.Client, erro
 	if !c.Has("kubeconfig_data") {
 		return given.Client(name)
 	}
-	_, data, err := ownKubeconfig(c)
+	data, err := kubeconfigData(c)
 	if err == nil && name == "" {
 		name, err = kube.CurrentContext(data)
 	}
@@ -181,18 +181,23 @@ func ownKubeconfig(c *runtime.Call) (path, data string, _ error) {
 	if err := c.Require(runtime.Net); err != nil {
 		return "", "", fmt.Errorf("kubeconfig_data chooses whom kite talks to: %w", err)
 	}
+	data, err := kubeconfigData(c)
+	return "", data, err
+}
+
+func kubeconfigData(c *runtime.Call) (data string, _ error) {
 	switch value := c.Value("kubeconfig_data").(type) {
 	case starlark.String:
 		data = string(value)
 	case starlark.Bytes:
 		data = string(value)
 	default:
-		return "", "", fmt.Errorf("kubeconfig_data: %w", runtime.WrongType(value, "string or bytes"))
+		return "", fmt.Errorf("kubeconfig_data: %w", runtime.WrongType(value, "string or bytes"))
 	}
 	if data == "" {
-		return "", "", errors.New("kubeconfig_data is empty")
+		return "", errors.New("kubeconfig_data is empty")
 	}
-	return "", data, nil
+	return data, nil
 }
 
 func (v *clientValue) String() string        { return "<k8s.client " + v.client.Config().Host + ">" }

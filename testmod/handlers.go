@@ -1,6 +1,8 @@
 package testmod
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"kite/internal/engine/control/children"
 	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
+	"kite/internal/kube/standin"
 	"kite/internal/values/object"
 	"kite/k8smod"
 	"kite/runtime"
@@ -172,20 +175,35 @@ func (cl cluster) call(c *runtime.Call, leading starlark.Tuple, handled kube.Man
 // checkChildren returns the children as objects, unless a controller or the cluster would refuse one.
 func (cl cluster) checkChildren(c *runtime.Call, parent kube.Manifest, returned []control.Child) (starlark.Value, error) {
 	namespace := children.DefaultNamespace(kube.Parse(parent.JSON))
-	seen := []kube.Ref{parent.Resource.Ref(parent.Key)}
+	seen := map[*standin.Cluster][]kube.Ref{cl.Cluster: {parent.Resource.Ref(parent.Key)}}
 	values := make([]starlark.Value, len(returned))
 	for i, child := range returned {
-		m, err := cl.Manifest(c.Context(), child.JSON, namespace)
+		site, err := cl.clusterOf(child)
+		if err != nil {
+			return nil, fmt.Errorf("child %d: %w", i, err)
+		}
+		m, err := site.Manifest(c.Context(), child.JSON, cmp.Or(child.Cluster.Namespace, namespace))
 		if err == nil {
-			err = cl.Check(m)
+			err = site.Check(m)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("child %d: %w", i, err)
 		}
-		if slices.Contains(seen, m.Resource.Ref(m.Key)) {
+		if slices.Contains(seen[site], m.Resource.Ref(m.Key)) {
 			return nil, fmt.Errorf("%s is returned twice, or is the parent itself", m.Resource.Describe(m.Key))
 		}
-		seen, values[i] = append(seen, m.Resource.Ref(m.Key)), object.DictFromJSON(m.JSON)
+		seen[site], values[i] = append(seen[site], m.Resource.Ref(m.Key)), object.DictFromJSON(m.JSON)
 	}
 	return starlark.NewList(values), nil
+}
+
+func (cl cluster) clusterOf(child control.Child) (*standin.Cluster, error) {
+	if child.Cluster.Client == nil {
+		return cl.Cluster, nil
+	}
+	other, given := child.Cluster.Client.Options().StandIn.(*standin.Cluster)
+	if !given {
+		return nil, errors.New("its client leads to a real cluster; call test.cluster(context = ...) before k8s.config")
+	}
+	return other, nil
 }
