@@ -33,7 +33,9 @@ def reconcile(event, namespace):
         if w.suspendable:
             w.suspend()
             w.save()
-            k8s.event(w.object, "SuspendedWhileIdle", "Suspended: " + finding, type = "Warning")
+
+            # The gaps name an autoscaler, which may start the workload again.
+            k8s.event(w.object, "SuspendedWhileIdle", "; ".join(["Suspended: " + finding] + w.gaps), type = "Warning")
         else:
             k8s.event(w.object, "IdleGPUs", "Left running, though %s: %s" % (finding, w.unsuspendable_reason), type = "Warning")
 

@@ -76,6 +76,12 @@ func TestKubeRay(t *testing.T) {
 	})
 	t.Run("a service", func(t *testing.T) {
 		w := apply(t, cluster, "rayservice")
+		w.expect("Initializing", 3, "totals", "live")
+		// KubeRay waits for an endpoint, and a simulated Pod has no address. Nothing connects to this one.
+		w.Apply(`{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4,
+			metadata: {name: serve, labels: {kubernetes.io/service-name: chat-serve-svc}},
+			endpoints: [{addresses: [192.0.2.1], conditions: {ready: true}, targetRef: {uid: head}}]}`)
 		w.runs(3)
+		w.suspendsAndResumes(3)
 	})
 }
