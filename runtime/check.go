@@ -93,7 +93,7 @@ func (c *checker) visit(n syntax.Node) bool {
 		return !c.probes(n.Cond)
 	case *syntax.LoadStmt:
 		for _, name := range n.From {
-			if _, problem := c.loaded(c.file, n.ModuleName(), name.Name); problem != "" && name.Name[0] != '_' {
+			if _, problem := c.loaded(c.file, n.ModuleName(), name.Name); problem != "" && !isRefusedInLoad(name.Name) {
 				c.report(name, "load: %s", problem)
 			}
 		}
@@ -110,6 +110,9 @@ func (c *checker) visit(n syntax.Node) bool {
 	}
 	return true
 }
+
+// isRefusedInLoad reports whether compiling has already complained of a name in a load statement.
+func isRefusedInLoad(name string) bool { return name == "" || name[0] == '_' }
 
 // A callSite holds the arguments that a call spells out, with nil for those of unknown value.
 type callSite struct {
