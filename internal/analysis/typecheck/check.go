@@ -57,12 +57,17 @@ func (c *Checker) File(ctx context.Context, path string) (*Report, error) {
 // Source checks the text of a script, and the files that it loads, for all that kite validate reports.
 // The text may be broken. Types are known as long as it parses. The error is that of ctx.
 func (c *Checker) Source(ctx context.Context, path, text string) (*Report, error) {
-	modules, release := c.Modules()
-	defer release()
 	read := c.ReadFile
 	if read == nil {
 		read = input.ReadFile
 	}
+	return c.SourceFrom(ctx, read, path, text)
+}
+
+// SourceFrom is [Checker.Source] with read in the place of ReadFile.
+func (c *Checker) SourceFrom(ctx context.Context, read func(path string) (string, error), path, text string) (*Report, error) {
+	modules, release := c.Modules()
+	defer release()
 	program, broken := runtime.CompileFrom(read, path, text, modules)
 	if program == nil {
 		return nil, broken

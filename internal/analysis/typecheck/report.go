@@ -27,6 +27,8 @@ type Report struct {
 
 	// values is nil if the script does not parse, or is past the limits.
 	values *flow.Analysis
+	// keyOwners is for [Report.OwnersOfKey].
+	keyOwners map[keyPlace][]*schema.Type
 }
 
 // A Severity says how sure a finding is to be a mistake.

@@ -218,6 +218,7 @@ func (j *writeJudge) entry(n *flow.Node, key string, t *schema.Type, at Range) {
 		return
 	}
 	keyAt, valueAt := placesOf(n, key, at)
+	j.report.noteKey(keyAt, t)
 	member := j.member(t, key, keyAt)
 	if member == nil || j.how == returning {
 		return
