@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-serial-runners: true
-  build-tags: [helm]
+  build-tags: [editor, helm]
 
 linters:
   default: standard

@@ -11,12 +11,14 @@ HELM_VERSION := v4.3.2
 HELM ?= $(TOOLS)/helm-$(HELM_VERSION)/helm
 HELM_VERSION := v4.3.2
 HELM ?= $(TOOLS)/helm-$(HELM_VERSION)/helm
+NVIM_VERSION := 0.12.2
+NEOVIM ?= $(TOOLS)/nvim-$(NVIM_VERSION)/bin/nvim
 
 MODULES := . $(if $(wildcard test/go.mod),test)
 # $(call each,COMMAND) runs COMMAND in every Go module, and fails at the end if any run failed.
 each = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
-.PHONY: build install demo docs test test-helm test-crds test-operators fuzz bench soak lint dist image clean
+.PHONY: build install demo docs test test-editor test-helm test-crds test-operators fuzz bench soak lint dist image clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/kite ./cmd/kite
@@ -36,6 +38,13 @@ test:
 	go build -race -ldflags=-w -o bin/race/kite ./cmd/kite
 	bin/race/kite cluster fetch
 	export KITE_TEST_BINARY="$(CURDIR)/bin/race/kite"; $(call each,go test -race -count=1 -timeout 30m $(TESTFLAGS) ./...)
+
+# Drives kite lsp from a real Neovim, which micromamba fetches. NEOVIM=/path/to/nvim takes another, of 0.11 or later.
+test-editor: $(NEOVIM)
+	NEOVIM="$(NEOVIM)" go test -tags editor -count=1 -run '^TestNeovim$$' $(TESTFLAGS) ./internal/lsp
+
+$(TOOLS)/nvim-$(NVIM_VERSION)/bin/nvim:
+	micromamba create -y -q -p "$(TOOLS)/nvim-$(NVIM_VERSION)" --override-channels -c conda-forge nvim=$(NVIM_VERSION)
 
 # Installs the generated charts with the real Helm. HELM=/path/to/helm takes another than the one that this builds.
 test-helm: $(HELM)

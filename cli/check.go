@@ -25,6 +25,9 @@ type checkFlags struct {
 	rules     []generator.WebhookRule
 	cluster   bool
 	client    kube.Options
+
+	// clusterErr, if set, tells why some schemas of the last checker are not the cluster's.
+	clusterErr func() error
 }
 
 func addCheckFlags(cmd *cobra.Command) *checkFlags {
@@ -43,6 +46,10 @@ func addCheckFlags(cmd *cobra.Command) *checkFlags {
 	return f
 }
 
+func (f *checkFlags) asksCluster() bool {
+	return f.cluster || f.client.Kubeconfig != "" || f.client.Context != ""
+}
+
 // newChecker returns a checker that follows the flags. finish releases it, and fails if a cluster that was asked for did not answer.
 func (f *checkFlags) newChecker(cmd *cobra.Command) (_ *typecheck.Checker, finish func() error, _ error) {
 	vars, err := runtime.NewVars(f.vars.values, f.vars.files, nil)
@@ -59,14 +66,14 @@ func (f *checkFlags) newChecker(cmd *cobra.Command) (_ *typecheck.Checker, finis
 		return nil, nil, err
 	}
 	finish = func() error { return nil }
-	if f.cluster || f.client.Kubeconfig != "" || f.client.Context != "" {
+	if f.asksCluster() {
 		klog.SetSlogLogger(slog.New(slog.DiscardHandler))
 		client, err := kube.Connect(cmd.Context(), f.client)
 		if err != nil {
 			return nil, nil, err
 		}
 		cluster := typecheck.NewCluster(cmd.Context(), func() (*kube.Client, error) { return client, nil })
-		checker.Schemas = checker.Schemas.WithCluster(cluster)
+		checker.Schemas, f.clusterErr = checker.Schemas.WithCluster(cluster), cluster.Err
 		finish = func() error {
 			client.Close()
 			return cluster.Err()

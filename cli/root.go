@@ -38,10 +38,12 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		newClusterCommand(),
+		newDocCommand(),
 		newExecCommand(),
 		newInitCommand(),
 		newInspectCommand(),
 		newKartaCommand(),
+		newLSPCommand(),
 		newReplCommand(),
 		newKubeCommand(),
 		newRunCommand(),

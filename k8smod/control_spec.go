@@ -60,7 +60,7 @@ var controlKeywords = append([]runtime.Param{
 
 	scopesType.Opt("namespace"), labelsType.Opt("labels"), fieldsType.Opt("field_selector"), oneOrTwoArguments.Opt("predicate"),
 	runtime.Bool.Default("generation_changed", starlark.True), eachString(checkFieldPath).Opt("watch_fields"),
-	eachString(checkKind).Opt("watch_owned"), relatedType.Opt("watch_related"),
+	kindsType.Opt("watch_owned"), relatedType.Opt("watch_related"),
 
 	runtime.Duration.Opt("poll"), runtime.Duration.Opt("resync"), runtime.Duration.Opt("debounce"),
 	runtime.IntRange(1, maxWorkers).Default("workers", starlark.MakeInt(1)),

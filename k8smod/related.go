@@ -20,7 +20,7 @@ var relatedEntry = &runtime.Builtin{
 	Keywords: []runtime.Param{oneArgument.Opt("map"), scopesType.Opt("namespace"), labelsType.Opt("labels"), fieldsType.Opt("field_selector")},
 }
 
-var relatedType = &runtime.Type{Name: "list", Check: func(v starlark.Value) error {
+var relatedType = &runtime.Type{Name: "list of (kind, fn)", Check: func(v starlark.Value) error {
 	_, err := RelatedEntries(v)
 	return err
 }}

@@ -20,6 +20,7 @@ const allNamespaces = "*"
 // The types of parameters. Their checks also run on literals, in kite validate.
 var (
 	kindType      = runtime.Text("kind", checkKind)
+	kindsType     = &runtime.Type{Name: "kind | list", Check: eachString(checkKind).Check}
 	namespaceType = runtime.Text("string", checkNamespace)
 	// scopeType is a namespace, or all of them.
 	scopeType  = runtime.Text("string", checkScope)

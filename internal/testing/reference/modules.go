@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kite/internal/manual"
 	"kite/runtime"
 )
 
@@ -54,63 +55,9 @@ func (p *page) methods(class *runtime.Class, functions []*runtime.Builtin) {
 
 func (p *page) builtin(heading, prefix string, b *runtime.Builtin, global bool) {
 	p.paragraph("%s %s%s\n\n`%[3]s%s`\n\n%s", heading, prefix, b.Name, b.Signature(), b.Doc)
-	var facts []string
-	if types := parameterTypes(b); types != "" {
-		facts = append(facts, "Types: "+types)
-	}
-	if extra := b.Needs &^ runtime.DefaultPermissions; extra != 0 {
-		facts = append(facts, "Needs `"+extra.Flag()+"`")
-	}
-	for _, use := range b.Uses {
-		facts = append(facts, "API requests: "+requests(use))
-	}
-	if global {
-		facts = append(facts, "Also the global `"+b.Name+"`")
-	}
-	if !b.NoTry {
-		facts = append(facts, "Twin: `try_"+b.Name+"`")
-	}
-	if len(facts) > 0 {
+	if facts := manual.Facts(b, global); len(facts) > 0 {
 		p.paragraph("- %s", strings.Join(facts, "\n- "))
 	}
-}
-
-// parameterTypes names each type once, after its parameters.
-func parameterTypes(b *runtime.Builtin) string {
-	var types []string
-	params := map[string][]string{}
-	for _, param := range slices.Concat(b.Params, b.Keywords) {
-		if params[param.Type.Name] == nil {
-			types = append(types, param.Type.Name)
-		}
-		params[param.Type.Name] = append(params[param.Type.Name], "`"+param.Name+"`")
-	}
-	for i, name := range types {
-		types[i] = strings.Join(params[name], ", ") + ": " + name
-	}
-	return strings.Join(types, "; ")
-}
-
-func requests(use runtime.Use) string {
-	target := use.Resource
-	if use.OfReceiver {
-		target = "the resource of its `" + use.Param + "`"
-	} else if use.Param != "" && use.Resources == nil {
-		target = "the resource of `" + use.Param + "`"
-	}
-	if use.Subresource != "" {
-		target += ", subresource " + use.Subresource
-	}
-	if use.Scope == runtime.InAllNamespaces {
-		target += " in all namespaces"
-	}
-	if use.When != nil {
-		target += ", depending on `" + use.When.Param + "`"
-	}
-	if len(use.ForAttributes) > 0 {
-		target += ", if the script reads `" + strings.Join(use.ForAttributes, "`, `") + "`"
-	}
-	return strings.Join(use.Verbs, ", ") + " on " + target
 }
 
 // borrowedGlobals lists the members of modules that are globals too.

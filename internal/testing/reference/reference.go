@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kite/internal/manual"
 	"kite/runtime"
 )
 
@@ -59,8 +60,7 @@ func Pages(modules []*runtime.Module, root *cobra.Command) map[string]string {
 			p.borrowedGlobals(byPage)
 		}
 		pages[name+".md"] = p.text()
-		purpose, _, _ := strings.Cut(byPage[name][0].Doc, ". ")
-		index += fmt.Sprintf("| [%s](%s.md) | %s. |\n", name, name, cell(strings.TrimSuffix(purpose, ".")))
+		index += fmt.Sprintf("| [%s](%s.md) | %s. |\n", name, name, cell(manual.FirstSentence(byPage[name][0].Doc)))
 	}
 	pages["README.md"] = index
 	return pages
