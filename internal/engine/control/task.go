@@ -5,7 +5,9 @@ import (
 	"errors"
 	"slices"
 	"sync/atomic"
+	"time"
 
+	"kite/internal/engine/control/watches"
 	"kite/internal/engine/election"
 	"kite/internal/kube"
 )
@@ -28,7 +30,9 @@ type Task struct {
 	name      string
 	work      Work
 	authority authority
-	ended     atomic.Bool
+	// after are the members that have to end first.
+	after []member
+	ended atomic.Bool
 }
 
 // AddTask registers work, under a Lease unless that is nil. The caller must go on to [Task.Run] it.
@@ -40,6 +44,10 @@ func (m *Manager) AddTask(client *kube.Client, name string, lease *Lease, work W
 		return nil, err
 	}
 	t := &Task{name: name, work: work, authority: authority}
+	if m.options.Once {
+		// A fixed order makes a preview show what the run will do.
+		t.after = m.members
+	}
 	m.members = append(slices.Clip(m.members), t)
 	return t, nil
 }
@@ -48,6 +56,9 @@ func (m *Manager) AddTask(client *kube.Client, name string, lease *Lease, work W
 func (t *Task) Run(ctx context.Context) error {
 	defer t.ended.Store(true)
 	return serveTerm(ctx, t.authority, func(ctx, calls context.Context) error {
+		for _, earlier := range t.after {
+			_ = watches.Poll(ctx, 100*time.Millisecond, earlier.hasEnded) // the end of ctx is met again below
+		}
 		t.work.Prepare(ctx)
 		select {
 		case <-t.authority.Won():
