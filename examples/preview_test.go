@@ -18,8 +18,10 @@ import (
 
 // scenes give an example something to do beyond its sample; NS is the test's namespace.
 var scenes = map[string]string{
-	"gpu-budget":    "{apiVersion: v1, kind: Namespace, metadata: {name: NS, labels: {example.com/gpu-budget: '8'}}}",
-	"gpu-idle":      "{apiVersion: v1, kind: Namespace, metadata: {name: NS, labels: {example.com/suspend-idle: 'true'}}}",
+	"gpu-budget": "{apiVersion: v1, kind: Namespace, metadata: {name: NS, labels: {example.com/gpu-budget: '8'}}}",
+	"gpu-idle":   "{apiVersion: v1, kind: Namespace, metadata: {name: NS, labels: {example.com/suspend-idle: 'true'}}}",
+	"office-hours": "{apiVersion: v1, kind: Namespace, metadata: {name: NS, labels: {example.com/office-hours: 'true'}, " +
+		"annotations: {example.com/opens: '@daily', example.com/closes: '@daily'}}}",
 	"secret-mirror": "{apiVersion: v1, kind: Namespace, metadata: {name: NS-copies, labels: {mirror-from: NS}}}",
 	"ttl-reaper":    "{apiVersion: v1, kind: ConfigMap, metadata: {name: expired, annotations: {examples.kite.test/ttl: 1ms}}}",
 }

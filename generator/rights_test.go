@@ -169,7 +169,8 @@ func exampleJobs(t *testing.T) map[string]job {
 			env.WaitGone("job", "report")
 			env.WaitGone("configmap", "scratch")
 		}},
-		"gpu-idle": gpuIdleJob(t),
+		"gpu-idle":     gpuIdleJob(t),
+		"office-hours": officeHoursJob(),
 		"gpu-budget": {saved: []string{"deployments", "statefulsets", "jobs"}, do: func(t *testing.T, env *testenv.Env, _ pod) {
 			env.Apply(sample(t, "gpu-budget", "sample.yaml") + "\n---\n" + claimingPod)
 			spec := env.Get("deployment", "inference").Get("spec.{selector,template}").Raw
