@@ -134,7 +134,7 @@ func (k *K8s) bindSchedule(c *runtime.Call, client *kube.Client) (periodic.Spec,
 
 // runnerOptions gives a preview no record: what it runs is none of the schedule's runs.
 func (k *K8s) runnerOptions(c *runtime.Call, client *kube.Client, spec periodic.Spec) periodic.Options {
-	options := periodic.Options{Log: c.Host().Log(), Meter: k.options.Metrics.Schedule(spec.Name)}
+	options := periodic.Options{Now: c.Now, Log: c.Host().Log(), Meter: k.options.Metrics.Schedule(spec.Name)}
 	switch {
 	case k.options.Once != nil:
 		options.Once = func(err error) {

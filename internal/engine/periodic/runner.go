@@ -34,6 +34,8 @@ type Spec struct {
 
 // Options connect a [Runner] to its process.
 type Options struct {
+	// Now is the script's clock, which a test can set.
+	Now func() time.Time
 	// Store may be nil.
 	Store Store
 	Log   *slog.Logger
@@ -60,13 +62,14 @@ func NewRunner(spec Spec, options Options) *Runner {
 		options.Store = forgetful{}
 	}
 	options.Log = options.Log.With("schedule", spec.Name)
-	r := &Runner{spec: spec, Options: options, started: now()}
+	r := &Runner{spec: spec, Options: options}
+	r.started = r.now()
 	r.status.setProblem(errStarting)
 	return r
 }
 
 // now has no monotonic reading: cron goes by the wall clock, also when that is set or the machine sleeps.
-func now() time.Time { return time.Now().Round(0) }
+func (r *Runner) now() time.Time { return r.Now().Round(0) }
 
 var errStarting = errors.New("starting")
 
@@ -109,7 +112,7 @@ func (r *Runner) noteStore(ctx context.Context, verb string, err error) {
 // Do makes the runs until ctx ends.
 func (r *Runner) Do(ctx, calls context.Context) {
 	if r.Once != nil {
-		r.Once(r.attempt(calls, now().In(r.spec.Cron.Zone()).Truncate(time.Second), 1))
+		r.Once(r.attempt(calls, r.now().In(r.spec.Cron.Zone()).Truncate(time.Second), 1))
 		return
 	}
 	stored, loaded := r.load(ctx)
@@ -135,7 +138,7 @@ func (r *Runner) Do(ctx, calls context.Context) {
 	}
 }
 
-func (r *Runner) latestDue() time.Time { return r.spec.Cron.Prev(now().Add(time.Nanosecond)) }
+func (r *Runner) latestDue() time.Time { return r.spec.Cron.Prev(r.now().Add(time.Nanosecond)) }
 
 // resume decides, by what the last leader has left, from when on runs are owed.
 func (r *Runner) resume(stored Record) {
@@ -143,7 +146,7 @@ func (r *Runner) resume(stored Record) {
 	if !stored.Succeeded.IsZero() {
 		r.Meter.LastSuccess.Set(float64(stored.Succeeded.Unix()))
 	}
-	if stored.Settled.After(now().Add(maxSkew)) {
+	if stored.Settled.After(r.now().Add(maxSkew)) {
 		r.Log.Warn("the record of the last run is from the future, so it is ignored", "settled", stored.Settled)
 		stored = Record{}
 	}
@@ -183,16 +186,16 @@ func (r *Runner) run(ctx, calls context.Context, due, next time.Time) {
 			return
 		}
 		err := r.attempt(calls, due, attempt)
-		retry := now().Add(pause)
+		retry := r.now().Add(pause)
 		switch {
 		case err == nil:
-			r.record.Succeeded = now()
+			r.record.Succeeded = r.now()
 		case calls.Err() != nil:
 			return
 		case control.IsTerminal(err), r.spec.MaxRetries >= 0 && attempt > r.spec.MaxRetries:
 			r.Log.Error("giving up until the next run", "due", due, "attempts", attempt, "next", next)
 		case retry.Before(next):
-			if r.sleepUntil(ctx, calls, retry) && now().Before(next) {
+			if r.sleepUntil(ctx, calls, retry) && r.now().Before(next) {
 				continue
 			}
 			return
@@ -234,8 +237,8 @@ func (r *Runner) attempt(calls context.Context, due time.Time, number int) error
 func (r *Runner) sleepUntil(ctx, calls context.Context, until time.Time) bool {
 	r.status.retryAt(until)
 	r.Meter.Next.Set(float64(until.UnixMilli()) / 1000)
-	for now().Before(until) {
-		if !sleep(ctx, min(tick, until.Sub(now()))) {
+	for r.now().Before(until) {
+		if !sleep(ctx, min(tick, until.Sub(r.now()))) {
 			return false
 		}
 		if r.unsaved {

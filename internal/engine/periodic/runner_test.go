@@ -79,7 +79,7 @@ func (w *world) start() *periodic.Runner {
 		}
 		return w.work(ctx, len(w.called))
 	}
-	return periodic.NewRunner(spec, periodic.Options{Store: w, Log: slog.New(slog.DiscardHandler), Meter: telemetry.NewRegistry().Schedule("test")})
+	return periodic.NewRunner(spec, periodic.Options{Now: time.Now, Store: w, Log: slog.New(slog.DiscardHandler), Meter: telemetry.NewRegistry().Schedule("test")})
 }
 
 // lead lets a process lead until a time of day, and kills it then.

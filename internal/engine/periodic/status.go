@@ -81,7 +81,7 @@ func (r *Runner) Report() control.Report {
 	}
 	if s.failure != nil {
 		failure := *s.failure
-		failure.RetrySeconds = new(max(0, time.Until(s.retry).Seconds()))
+		failure.RetrySeconds = new(max(0, s.retry.Sub(r.now()).Seconds()))
 		report.Failing, report.Failures = 1, []control.Failure{failure}
 	}
 	return report
