@@ -118,7 +118,10 @@ func (c *Checker) ownCRDs(ctx context.Context, program *runtime.Program, compile
 	if mayHaveCRDs(program) {
 		crds, err = analysis.OwnCRDs(ctx, program, c.Vars, c.Permissions)
 	}
-	c.lastCRDs.Store(path, crds)
+	// An editor abandons checks all the time, and one that was cut short has not seen them all.
+	if ctx.Err() == nil {
+		c.lastCRDs.Store(path, crds)
+	}
 	return crds, err
 }
 
