@@ -9,8 +9,6 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kite-ci
 GOLANGCI_DIR := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)
 HELM_VERSION := v4.3.2
 HELM ?= $(TOOLS)/helm-$(HELM_VERSION)/helm
-HELM_VERSION := v4.3.2
-HELM ?= $(TOOLS)/helm-$(HELM_VERSION)/helm
 NVIM_VERSION := 0.12.2
 NEOVIM ?= $(TOOLS)/nvim-$(NVIM_VERSION)/bin/nvim
 
