@@ -30,7 +30,7 @@ type inference struct {
 	services    *roster
 	controllers []*controller
 	servers     []Server
-	tasks      []task
+	tasks       []task
 	// callbacks are the other recorded calls that were given functions for later.
 	callbacks []recorded
 	// templates holds the text of each value that the template module has made.

@@ -41,7 +41,9 @@ func newRollout(t *testing.T) rollout {
 	return r
 }
 
-func (r rollout) setSale(sale bool) { r.Patch(shops, storedName, fmt.Sprintf("spec: {sale: %t}", sale)) }
+func (r rollout) setSale(sale bool) {
+	r.Patch(shops, storedName, fmt.Sprintf("spec: {sale: %t}", sale))
+}
 
 // forward runs today's kite, which must leave the page with the given data and as its manager's alone.
 func (r rollout) forward(data string) {
