@@ -75,9 +75,12 @@ func (c *censor) hide(value string) {
 	if value == "" {
 		return
 	}
-	if len(value) >= shortestBareValue {
-		for from := range c.occurrences(value, len(value) < shortestPart) {
-			c.mark(from, from+len(value), true)
+	if len(value) >= shortestBareValue && len(value) <= len(c.message) {
+		escaped := strconv.Quote(value)
+		for _, form := range []string{value, escaped[1 : len(escaped)-1]} {
+			for from := range c.occurrences(form, len(value) < shortestPart) {
+				c.mark(from, from+len(form), true)
+			}
 		}
 	}
 	for _, p := range c.pieces {

@@ -28,6 +28,7 @@ func TestHide(t *testing.T) {
 		{key, fmt.Sprintf("bad key %q", key), `bad key "***"`},
 		{key, "cut short: x MIIEvQIBADANBgkqhkiG9w... (9 more)", "cut short: x ***... (9 more)"},
 		{config, "dial: connection refused by the server at abc.def-123", "dial: connection refused by the server at ***"},
+		{`a<b"c>d`, `the name a<b"c>d is refused as "a<b\"c>d" here`, `the name *** is refused as "***" here`},
 		{"", "nothing to hide: at all", "nothing to hide: at all"},
 	} {
 		if got := remembering(c.value).Hide(c.message); got != c.want {
