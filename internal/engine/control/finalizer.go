@@ -47,6 +47,15 @@ func (f finalizer) holds(obj *kube.Object) bool {
 	return len(claimants) == 0 || slices.ContainsFunc(claimants, f.speaksFor)
 }
 
+// leftBehindOn returns the finalizer that a controller with no finalize has once claimed on an object, or "".
+func (f finalizer) leftBehindOn(obj *kube.Object) string {
+	claimed := obj.Annotation(marks.Claim.Of(f.controller))
+	if f.name != "" || !slices.Contains(obj.Finalizers(), claimed) {
+		return ""
+	}
+	return claimed
+}
+
 func (f finalizer) speaksFor(controller string) bool {
 	return controller == f.controller || slices.Contains(f.replaces, controller)
 }

@@ -184,6 +184,8 @@ func TestChildrenInAnotherCluster(t *testing.T) {
 		f.put("a", "again: true, clusters: [self], "+children(settings))
 		f.settled("a", "Reconciled")
 		expect(t, "prunes", kite.Count("pruned"), 0)
+		f.put("a", "clusters: [self], "+children(configMap("near", "")))
+		expectInOrder(t, f.settled("a", "ChildConflict").Str(readyMessage), "returned twice")
 	})
 
 	t.Run("can be given up when it is lost", func(t *testing.T) {

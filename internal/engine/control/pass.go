@@ -18,6 +18,13 @@ import (
 // A Pass is one turn of one object, and serves one goroutine. This file has its steps, in order.
 // It gets a job and gives an outcome, and never touches the scheduler.
 //
+// A worker calls run, and then outcome (worker.go). If run fails, the worker does one of these in between:
+//
+//	The object has changed or gone meanwhile   Nothing: the watch brings the next pass.
+//	A write met a conflict                     Nothing, the first few times: the pass is repeated at once.
+//	Anything else                              It logs the error, and writes Ready=False and an event (failure.go).
+//	                                           The pass is repeated after a backoff, unless the script said retry=False.
+//
 // Handlers find the pass in their context; script.go has what they can do with it.
 type Pass struct {
 	loop *loop
@@ -97,10 +104,11 @@ func (p *Pass) run(ctx context.Context) (progress, error) {
 		return progress{}, children.ErrParentGone
 	}
 	p.handle(obj)
-	p.meet()
+	p.meet() // notes what was there before this process, such as another script's Ready
 	switch {
 	case obj.Deleting && p.loop.finalizer.needsWork(obj):
-		return p.letGo(ctx, true)
+		const cleanUp = true
+		return p.letGo(ctx, cleanUp)
 	case obj.Deleting && p.loop.spec.Finalize != nil:
 		return progress{}, nil
 	}
@@ -131,7 +139,7 @@ func (p *Pass) reconcile(ctx context.Context) (done progress, _ error) {
 	done.requeue = result.Requeue
 
 	if result.Children == nil || p.parent.Latest().Deleting {
-		return done, p.writeStatus(ctx, result.Status, p.readyWithoutChildren(result))
+		return done, p.writeStatus(ctx, result.Status, p.readyWithoutChildren(ctx, result))
 	}
 	p.loop.returnsChildren.Store(true)
 	report, err := p.loop.children.Sync(ctx, p.parent, children.Order{

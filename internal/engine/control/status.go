@@ -68,7 +68,7 @@ func (p *Pass) speaksForOwnKind() bool {
 }
 
 // readyWithoutChildren returns the Ready of a pass that succeeded and returned no children; nil leaves it as it is.
-func (p *Pass) readyWithoutChildren(result Result) *kube.Condition {
+func (p *Pass) readyWithoutChildren(ctx context.Context, result Result) *kube.Condition {
 	if !p.loop.kinds.primary.HasStatus || p.parent.Latest().Deleting {
 		return nil
 	}
@@ -80,6 +80,8 @@ func (p *Pass) readyWithoutChildren(result Result) *kube.Condition {
 	switch {
 	case !isOperator && result.Status != "":
 		return &kube.Condition{Status: "True", Reason: reasonReconciled, Message: returnedOnlyStatus}
+	case isOperator && p.ownVerdict().Get("status").Str == "True" && !p.loop.children.StillReady(ctx, p.parent.Latest(), p.memory.children):
+		return &kube.Condition{Status: "Unknown", Reason: reasonNotReturned, Message: "a child has changed or gone, and the handler returned no children"}
 	case !showsFailure:
 		return nil
 	case isOperator:
@@ -92,6 +94,10 @@ func (p *Pass) readyWithoutChildren(result Result) *kube.Condition {
 func (p *Pass) meet() {
 	if p.memory.standing != unmet {
 		return
+	}
+	if left := p.loop.finalizer.leftBehindOn(p.parent.Latest()); left != "" {
+		p.loop.warnOnce(fmt.Sprintf("some objects have the finalizer %s from a time when this controller had finalize=, and cannot be deleted now; "+
+			"to let them go, pass finalize=lambda obj: None", left))
 	}
 	if p.loop.children.HasHadChildren(p.parent.Latest()) {
 		p.memory.standing = resident

@@ -48,6 +48,9 @@ func nameMayBeTaken(err error) bool {
 
 // converge makes a child what is desired. live is nil if it does not exist.
 func (f *family) converge(ctx context.Context, d desired, live *kube.Object) (*kube.Object, error) {
+	if live != nil && live.UID != "" && f.present[live.UID] {
+		return nil, &Obstacle{ReasonConflict, d.String() + " is returned twice, by two ways into one cluster"}
+	}
 	for {
 		after, err := f.decideAndAct(ctx, d, live)
 		item := keylessItem(err)

@@ -109,6 +109,11 @@ func (f *family) desire(ctx context.Context, s *site, child Child) (desired, err
 		f.config.WarnOnce(`a returned Job has ttlSecondsAfterFinished, so it will be made and run again each time that it is deleted; ` +
 			`to run it once, return k8s.child(job, update="once")`)
 	}
+	for _, path := range child.Ignore {
+		if doubt := path.doubtAbout(gjson.Parse(m.JSON)); doubt != "" {
+			f.config.WarnOnce(fmt.Sprintf("ignore=[%q] may match nothing in a %s: %s", path, m.Resource.Kind, doubt))
+		}
+	}
 	d := f.owner.desire(m, child, by)
 	d.site = s
 	return d, nil

@@ -3,12 +3,14 @@ package children
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"kite/internal/base/spell"
 	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
 )
@@ -158,4 +160,29 @@ func (at position) item(index int, item gjson.Result, key string) position {
 		next.live = stored[found]
 	}
 	return next
+}
+
+// doubtAbout says why a path seems to be a mistake for a manifest, or returns "".
+// A path need not be in the manifest, so only two signs count: a misspelling, and a list that is taken for a mapping.
+func (p FieldPath) doubtAbout(manifest gjson.Result) string {
+	value := manifest
+	for i, step := range p.stepsIn(manifest) {
+		isOwnKey := FieldPath{steps: p.steps[:i]}.endsInTextMap()
+		switch next := rawjson.Member(value, step.key); {
+		case step.item && value.IsArray():
+			value = value.Get("0")
+		case value.IsArray():
+			return "it goes through a list, which needs [*] or [name=VALUE]"
+		case step.item || !value.IsObject() || isOwnKey:
+			return ""
+		case next.Exists():
+			value = next
+		default:
+			if hint := spell.Hint(step.key, slices.Sorted(maps.Keys(value.Map()))); hint != "" {
+				return "the child has no " + step.key + hint
+			}
+			return ""
+		}
+	}
+	return ""
 }

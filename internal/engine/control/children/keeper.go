@@ -122,6 +122,7 @@ type family struct {
 // Sync carries out an order. The report's memo holds even if there is an error.
 func (k *Keeper) Sync(ctx context.Context, parent Parent, order Order) (Report, error) {
 	f := &family{Keeper: k, parent: parent, owner: k.ownerOf(parent.Latest()), earlier: order.Earlier.byUID()}
+	f.owner.earlier = f.earlier
 	f.report.Memo, f.once = order.Earlier, order.Earlier.once
 	defer func() { k.foreign.leave(f.owner.object.Key, f.sitesInUse()) }()
 	all, err := f.desireAll(ctx, order)
@@ -135,6 +136,9 @@ func (k *Keeper) Sync(ctx context.Context, parent Parent, order Order) (Report, 
 	var pruned pruning
 	if err = f.syncAll(ctx, all); err == nil {
 		pruned, err = f.prune(ctx, all)
+	}
+	if f.isBlindToSome(parent.Latest()) {
+		pruned.emptiedKinds = nil
 	}
 	f.report.Memo.once = f.once
 	// A child that is made once has to be recorded even if another has failed.

@@ -23,10 +23,14 @@ type Memo struct {
 type version struct {
 	uid, resourceVersion string
 	// shape stands for all that decides whether an apply would change it.
-	shape  uint64
+	shape uint64
+	// owned stands for the set of fields that its apply owns, which an edit of one makes smaller.
+	owned  uint64
 	health kube.Health
 	// enforced says that the child's policy was to undo edits. Otherwise the version may have some.
 	enforced bool
+	// once says that it may go without being missed, and ignores that others may take some of its fields.
+	once, ignores bool
 }
 
 // Covers reports whether the pass has taken a change into account.
@@ -50,6 +54,8 @@ func (v version) stillHolds(live *kube.Object) bool {
 }
 
 var shapeSeed = maphash.MakeSeed()
+
+func ownedDigest(live *kube.Object) uint64 { return maphash.String(shapeSeed, live.Applied) }
 
 // shapeOf returns a digest of all of a child but its status, and of the fields that its apply owns.
 func shapeOf(live *kube.Object) uint64 {

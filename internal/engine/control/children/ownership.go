@@ -30,6 +30,8 @@ type owner struct {
 	controller, fieldManager string
 	replaces                 []string
 	adopts                   bool
+	// earlier has the children of the last Sync, by UID.
+	earlier map[string]version
 }
 
 func (k *Keeper) ownerOf(parent *kube.Object) owner {
@@ -148,6 +150,8 @@ func (o owner) refusalToAdopt(live *kube.Object) string {
 		return fmt.Sprintf("is kept for %s; remove its %s annotation to free it", markedFor, marks.ParentAnnotation)
 	case marked && isRemote:
 		return fmt.Sprintf("belongs to %s; if that no longer exists, remove the annotation %s to free it", markedFor, marks.ParentAnnotation)
+	case !marked && live.Label(marks.ControllerLabel) == "" && o.earlier[live.UID].uid != "":
+		// It was this parent's child until something like kubectl replace erased all signs of that.
 	case !o.adopts:
 		return "already exists and has no controller; pass adopt=True to take it over"
 	}

@@ -24,13 +24,13 @@ func (f *family) examine(ctx context.Context, d desired, live *kube.Object) stat
 		known := f.earlier[live.UID]
 		if known.resourceVersion != live.ResourceVersion {
 			d.site.watches.expect(d.Resource, live, f.owner.object.Key)
-			known = version{uid: strings.Clone(live.UID), resourceVersion: strings.Clone(live.ResourceVersion), shape: shapeOf(live)}
+			known = version{uid: strings.Clone(live.UID), resourceVersion: strings.Clone(live.ResourceVersion), shape: shapeOf(live), owned: ownedDigest(live)}
 		}
 		if !known.health.Ready {
 			// Whatever is not ready is judged anew, since the verdict can come from a schema that has changed or could not be read.
 			known.health = f.healthOf(ctx, d, live)
 		}
-		known.enforced = d.Update.updates()
+		known.enforced, known.once, known.ignores = d.Update.updates(), d.Update == UpdateOnce, len(d.Ignore) > 0
 		f.report.Memo.versions = append(f.report.Memo.versions, known)
 		health = known.health
 	}

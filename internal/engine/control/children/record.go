@@ -51,7 +51,7 @@ func (f *family) recordResult(ctx context.Context, all []desired, pruned pruning
 		} else if pruned.finished {
 			edit.Annotate(marks.Prune.Of(name), "")
 		}
-		if pruned.finished && !f.report.Incomplete && !needsFinalizer(all) && f.Holds(current) {
+		if pruned.finished && !f.report.Incomplete && !needsFinalizer(all) && f.Holds(current) && !f.isBlindToSome(current) {
 			edit.Finalizer(f.Finalizer(), false)
 			edit.RecordSelector(name, f.config.Selector)
 		}

@@ -22,6 +22,16 @@ func (k *Keeper) Holds(parent *kube.Object) bool {
 	return slices.Contains(parent.Finalizers(), k.Finalizer())
 }
 
+// isBlindToSome reports, and warns, if a parent may have remote children outside the namespaces that are watched now.
+func (k *Keeper) isBlindToSome(parent *kube.Object) bool {
+	blind := len(k.config.Namespaces) > 0 && k.Holds(parent)
+	if blind {
+		k.config.WarnOnce("some parents have children in other namespaces from a time with children_anywhere=True; " +
+			"these cannot be pruned without that keyword, and go only with their parent")
+	}
+	return blind
+}
+
 // orphans holds the UIDs of parents that were deleted with orphaning. The garbage
 // collector takes the sign of that off the parent at once, often before a pass sees it.
 type orphans struct{ uids sync.Map }

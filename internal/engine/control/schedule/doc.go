@@ -10,6 +10,8 @@
 //	Something it depends on changed     likewise                                    triggered  trigger.go
 //	It was there at the start; resync   at once                                     backlog    scheduler.go
 //	A pass asked for it; poll           then; a poll comes somewhat early           backlog    done.go
+//	A pass saw an outdated version      when the watch catches up, or in a second   backlog    done.go
+//	A pass could not look at all kinds  after the backoff                           backlog    done.go
 //	A pass met a conflict               within 80 ms, four times                    own        done.go
 //	A pass failed                       after the backoff, which doubles to 5 min   backlog    done.go
 //
