@@ -61,6 +61,8 @@ func Members(v Value) []string {
 			return slices.Concat(v.Names(), v.Class.MethodNames())
 		} else if v.Shape == Record {
 			return v.Names()
+		} else if v.Declared {
+			return slices.Concat(v.Names(), objectMethods)
 		} else if v.Shape == Dict {
 			return new(starlark.Dict).AttrNames()
 		}

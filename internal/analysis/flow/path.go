@@ -20,7 +20,11 @@ func (s Site) atPath(c *Call) Set {
 	found := fallback
 	for _, text := range texts {
 		if path, err := object.ParsePath(starlark.String(text)); err == nil {
-			found = Union(found, s.follow(values, path))
+			reached := s.follow(values, path)
+			if !slices.Equal(fallback, None) { // or else an absent field is None here too
+				reached = reached.present()
+			}
+			found = Union(found, reached)
 		}
 	}
 	return found
@@ -34,7 +38,7 @@ func (s Site) follow(values Set, path object.Path) Set {
 		} else {
 			values = index(values, s.frame.Lift(step), nil)
 		}
-		values = slices.DeleteFunc(slices.Clone(values.present()), func(v Value) bool { return v == None[0] })
+		values = slices.DeleteFunc(slices.Clone(values), func(v Value) bool { return v == None[0] })
 	}
 	return values
 }

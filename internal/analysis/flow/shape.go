@@ -76,7 +76,9 @@ func (c *Shaper) Value(shape runtime.Shape, role string) Set {
 	case runtime.ListOf:
 		return c.List(role, c.item(*shape.Item, role+" item"))
 	case runtime.DictOf:
-		return Set{c.record(shape, Dict, role)}
+		n := c.record(shape, Dict, role)
+		n.Declared = true
+		return Set{n}
 	case runtime.RecordOf:
 		return Set{c.record(shape, Record, role)}
 	case runtime.InstanceOf:

@@ -192,6 +192,8 @@ type Node struct {
 	Shape Shape
 	// Open says that the fields that are not certain can hold anything.
 	Open bool
+	// Declared says that a builtin gives this dict, with just the fields that it declares.
+	Declared bool
 	// Class declares the methods of a record.
 	Class *runtime.Class
 

@@ -155,6 +155,11 @@ func (c *Catalog) WithoutCluster() *Catalog {
 	return &Catalog{sources: slices.DeleteFunc(slices.Clone(c.sources), func(s *source) bool { return s.isRemote }), builtIn: c.builtIn}
 }
 
+// HasCluster reports whether a cluster is among the sources.
+func (c *Catalog) HasCluster() bool {
+	return slices.ContainsFunc(c.sources, func(s *source) bool { return s.isRemote })
+}
+
 // Resources returns all that the catalog knows by name. One may come several times, from several sources.
 func (c *Catalog) Resources() kube.Catalog {
 	var all kube.Catalog

@@ -36,6 +36,8 @@ func (g goTypes) convert(from reflect.Type) *Type {
 	switch t.Form {
 	case List, Map:
 		t.Elem = g.convert(from.Elem())
+	case String:
+		t.Choices = choices[from.Name()]
 	case Object:
 		t.Name, t.doc = from.Name(), description{goType: goName(from)}
 		g.addFields(t, from)
@@ -80,6 +82,7 @@ func (g goTypes) addFields(t *Type, from reflect.Type) {
 			t.Fields = append(t.Fields, &Field{
 				Name: name, Type: g.convert(field.Type), doc: description{goType: goName(from), field: name},
 				Optional: mayBeLeftOut(field.Type, options) && !slices.Contains(alwaysSet[from.Name()], name),
+				MergeKey: field.Tag.Get("patchMergeKey"),
 			})
 		}
 	}
@@ -118,4 +121,19 @@ var alwaysSet = map[string][]string{
 	"PersistentVolumeStatus":      {"phase"},
 	"PersistentVolumeClaimSpec":   {"accessModes", "volumeMode"},
 	"PersistentVolumeClaimStatus": {"phase"},
+}
+
+// choices lists the values of the string types that scripts often test. Reflection cannot find a type's constants.
+var choices = map[string][]string{
+	"ConditionStatus":            {"True", "False", "Unknown"},
+	"NamespacePhase":             {"Active", "Terminating"},
+	"PersistentVolumeClaimPhase": {"Pending", "Bound", "Lost"},
+	"PersistentVolumePhase":      {"Pending", "Available", "Bound", "Released", "Failed"},
+	"PodPhase":                   {"Pending", "Running", "Succeeded", "Failed", "Unknown"},
+	"PodQOSClass":                {"Guaranteed", "Burstable", "BestEffort"},
+	"Protocol":                   {"TCP", "UDP", "SCTP"},
+	"PullPolicy":                 {"Always", "Never", "IfNotPresent"},
+	"RestartPolicy":              {"Always", "OnFailure", "Never"},
+	"ServiceType":                {"ClusterIP", "NodePort", "LoadBalancer", "ExternalName"},
+	"TaintEffect":                {"NoSchedule", "PreferNoSchedule", "NoExecute"},
 }

@@ -104,6 +104,11 @@ func (d *document) fill(t *Type, schema gjson.Result, name string) {
 		d.addFields(t, keywords["properties"], keywords["required"].Array())
 	default:
 		t.Form = scalarForms[declared]
+		for _, choice := range keywords["enum"].Array() {
+			if t.Form == String && choice.Type == gjson.String {
+				t.Choices = append(t.Choices, choice.Str)
+			}
+		}
 	}
 	if keywords["x-kubernetes-embedded-resource"].Bool() {
 		d.addHeader(t, name)
@@ -116,17 +121,22 @@ func (d *document) addFields(t *Type, properties gjson.Result, required []gjson.
 		t.Fields = append(t.Fields, &Field{
 			Name: key.Str, Type: d.convert(schema, t.Name+"."+key.Str),
 			Optional: !isSet || schema.Get("nullable").Bool(), doc: description{text: schema.Get("description").Str},
+			MergeKey: schema.Get("x-kubernetes-patch-merge-key").Str,
 		})
 		return true
 	})
 }
 
-// copyPresence takes over what the Go types know and OpenAPI does not: which fields a stored object always has.
+// copyPresence takes over what the Go types know and OpenAPI does not: which fields a stored object always has,
+// and the choices of some strings.
 func copyPresence(to, from *Type, done map[*Type]bool) {
 	if to == from || done[to] || to.Form != from.Form {
 		return
 	}
 	done[to] = true
+	if to.Choices == nil {
+		to.Choices = from.Choices
+	}
 	if to.Elem != nil {
 		copyPresence(to.Elem, from.Elem, done)
 	}

@@ -35,6 +35,8 @@ type Type struct {
 	Open   bool
 	// Elem is the type of a List's items or a Map's values.
 	Elem *Type
+	// Choices are all the values that a String can have, or nil.
+	Choices []string
 
 	doc description
 }
@@ -48,6 +50,8 @@ type Field struct {
 	Type *Type
 	// Optional says that an object from the server may lack the field.
 	Optional bool
+	// MergeKey is the field by which a strategic merge patch matches the items of a list, or "".
+	MergeKey string
 
 	doc description
 }

@@ -36,6 +36,7 @@ func (s *survey) builtin(c *flow.Call) flow.Set {
 		s.followConversions(c)
 	}
 	s.takeArguments(c)
+	s.noteIgnored(c)
 	handOn(flow.Set{c.Receiver}, false)
 	shaper := &flow.Shaper{Call: c, Subjects: s.objectsOf(source{c.Pos, "result"}, s.request(c))}
 	shaper.Special = func(shape runtime.Shape, role string) flow.Set { return s.special(shaper, shape, role) }

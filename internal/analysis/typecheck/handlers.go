@@ -5,11 +5,11 @@ import (
 	"reflect"
 	"slices"
 
-	"go.starlark.net/syntax"
 	authenticationv1 "k8s.io/api/authentication/v1"
 
 	"kite/internal/analysis/flow"
 	"kite/internal/analysis/schema"
+	"kite/internal/engine/control"
 	"kite/k8smod"
 )
 
@@ -25,7 +25,7 @@ func (s *survey) control(c *flow.Call) {
 			if function.GetsOld {
 				args = []flow.Set{s.objectsOf(source{c.Pos, "old"}, primaries), obj}
 			} else if flow.Needs(handler) > 1 {
-				args = []flow.Set{flow.Typed("string"), obj}
+				args = []flow.Set{s.given(source{c.Pos, "event"}, eventType), obj}
 			}
 			for _, returned := range c.Site.Call(flow.Set{handler}, args...) {
 				if function.CarriedOut {
@@ -138,10 +138,25 @@ func (s *survey) webhook(c *flow.Call) {
 		for _, returned := range c.Site.Call(c.Arg(param), obj, s.admissionRequest(c, param, obj, old)) {
 			if param == "mutate" {
 				handOn(returned.Values, true)
+				continue
+			}
+			for _, v := range returned.Values {
+				if n, isNode := v.(*flow.Node); isNode && n.Shape == flow.Dict {
+					s.found.writes = append(s.found.writes, write{pos: returned.Pos, values: flow.Set{v}, into: verdictType, how: returning})
+				}
 			}
 		}
 	}
 }
+
+var (
+	// verdictType is that of the dict that a validating handler returns.
+	verdictType = &schema.Type{Form: schema.Object, Name: "a webhook's verdict", Fields: []*schema.Field{
+		{Name: "allowed", Type: schema.Unknown}, {Name: "message", Type: schema.Unknown}, {Name: "warnings", Type: schema.Unknown},
+	}}
+	eventType     = &schema.Type{Form: schema.String, Choices: []string{string(control.Added), string(control.Modified), string(control.Deleted)}}
+	admissionType = &schema.Type{Form: schema.String, Choices: []string{"CREATE", "UPDATE", "DELETE", "CONNECT"}}
+)
 
 // reviewed returns the kinds that are sent to a webhook.
 func (s *survey) reviewed(c *flow.Call) (all []subject) {
@@ -193,16 +208,19 @@ func (s *survey) admissionRequest(c *flow.Call, role string, obj, old flow.Set) 
 	for _, name := range k8smod.RequestFields() {
 		fields[name] = flow.Scalar
 	}
-	fields["old_object"], fields["user"], fields["resource"] = flow.Union(old, flow.None), s.user(c.Pos), nil
+	fields["old_object"], fields["resource"] = flow.Union(old, flow.None), nil
+	fields["user"] = s.given(source{c.Pos, "user"}, s.report.Schemas.GoType(reflect.TypeFor[authenticationv1.UserInfo]()))
+	fields["operation"] = s.given(source{c.Pos, "operation"}, admissionType)
 	for _, p := range partsOf(obj) {
 		fields["resource"] = flow.Union(fields["resource"], p.child(resourceKey).value())
 	}
 	return flow.Set{c.Record("request of "+role, flow.Record, fields)}
 }
 
-func (s *survey) user(pos syntax.Position) flow.Set {
-	user := s.objectsOf(source{pos, "user"}, []subject{{}})
-	top := user[0].(part).place
-	top.dataType, top.likely = s.report.Schemas.GoType(reflect.TypeFor[authenticationv1.UserInfo]()), nil
-	return user
+// given returns a value of a type that a handler gets beside its object.
+func (s *survey) given(from source, t *schema.Type) flow.Set {
+	values := s.objectsOf(from, []subject{{}})
+	top := values[0].(part).place
+	top.dataType, top.likely = t, nil
+	return values
 }

@@ -9,7 +9,6 @@ import (
 
 	"kite/internal/analysis/flow"
 	"kite/internal/analysis/schema"
-	"kite/internal/base/spell"
 )
 
 // A subject is one of the kinds that a call can be about.
@@ -33,6 +32,8 @@ type built struct {
 type lookup struct {
 	kind            *schema.Kind
 	missing, remedy string
+	// meant is the known kind of which the spelling is most likely a slip, or "".
+	meant string
 }
 
 // A gap is a place where objects go unchecked.
@@ -54,12 +55,15 @@ func (s *survey) lookUp(spelling string) lookup {
 	kind, err := s.report.Schemas.Find(spelling)
 	found = lookup{kind: kind, remedy: "pass its CRD with --resource, or " + askCluster}
 	if err != nil {
-		found.missing = fmt.Sprintf(missing, spelling+s.kindHint(spelling))
+		found.missing, found.meant = fmt.Sprintf(missing, spelling), kindMeant(spelling, s.report.Schemas.Resources())
 	} else if kind.Type == nil {
 		found.missing = fmt.Sprintf(missing, kind.Resource)
 		if !kind.Custom() {
 			found.remedy = askCluster
 		}
+	}
+	if s.report.Schemas.HasCluster() {
+		found.remedy = "the cluster has none either, so pass its CRD with --resource"
 	}
 	if found.missing != "" && s.crdFailure != nil {
 		cause, _, _ := strings.Cut(s.crdFailure.Error(), "\n")
@@ -69,21 +73,12 @@ func (s *survey) lookUp(spelling string) lookup {
 	return found
 }
 
-func (s *survey) kindHint(spelling string) string {
-	var names []string
-	for _, res := range s.report.Schemas.Resources() {
-		names = append(names, res.Plural, res.String())
-	}
-	if nearest := spell.Nearest(spelling, names); isSlip(spelling, nearest) {
-		return " (did you mean " + nearest + "?)"
-	}
-	return ""
-}
-
 // named returns the kind of a spelling, or nil.
 func (s *survey) named(pos syntax.Position, spelling string) *schema.Kind {
 	found := s.lookUp(spelling)
-	if found.missing != "" {
+	if found.meant != "" {
+		s.found.slips = append(s.found.slips, slip{pos, spelling, found.meant})
+	} else if found.missing != "" {
 		s.addGap(pos, found.missing, found.remedy)
 	}
 	return found.kind

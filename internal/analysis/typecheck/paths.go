@@ -5,6 +5,7 @@ import (
 
 	"kite/internal/analysis/flow"
 	"kite/internal/analysis/schema"
+	"kite/internal/engine/control"
 	"kite/k8smod"
 )
 
@@ -56,12 +57,38 @@ func (j *writeJudge) operations(list *flow.Node) {
 
 // watchedPath judges an item of watch_fields.
 func (j *writeJudge) watchedPath(v flow.Value) {
-	at := j.rangeNear(j.pos)
-	if given := j.keyword(j.pos, "watch_fields"); given != nil {
-		at = rangeOf(given)
-	}
 	paths, _ := flow.Set{v}.Strings()
 	for _, path := range paths {
-		j.follow(k8smod.FieldPath(path), at)
+		j.follow(k8smod.FieldPath(path), j.rangeOfKeyword("watch_fields"))
+	}
+}
+
+// ignoredPath judges an item of a child's ignore. One that is misspelt protects nothing.
+func (j *writeJudge) ignoredPath(v flow.Value) {
+	texts, _ := flow.Set{v}.Strings()
+	for _, text := range texts {
+		if path, err := control.ParseIgnored(text); err == nil { // the check of the arguments reports a failure
+			j.follow(path.Keys(), j.rangeOfKeyword("ignore"))
+		}
+	}
+}
+
+func (j *writeJudge) rangeOfKeyword(name string) Range {
+	if given := j.keyword(j.pos, name); given != nil {
+		return rangeOf(given)
+	}
+	return j.rangeNear(j.pos)
+}
+
+// noteIgnored notes the paths that a call is to ignore in its manifests.
+func (s *survey) noteIgnored(c *flow.Call) {
+	paths := withoutNone(manifests(c.Arg("ignore")))
+	if len(paths) == 0 {
+		return
+	}
+	for _, manifest := range manifests(c.Arg("manifest")) {
+		for _, of := range s.manifestKinds(c.Pos, manifest) {
+			s.found.writes = append(s.found.writes, write{pos: c.Pos, values: paths, into: s.typeOf(of.kind), of: of, how: ignoring})
+		}
 	}
 }

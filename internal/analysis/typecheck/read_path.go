@@ -14,11 +14,7 @@ func (r *readJudge) readPath(call *syntax.CallExpr) {
 	if len(call.Args) < 2 || !readsPath(r.flow.Seen(call.Fn)) {
 		return
 	}
-	texts, more := r.flow.Seen(call.Args[1]).Strings()
-	if len(texts) != 1 || more {
-		return
-	}
-	path, _ := scriptobject.ParsePath(starlark.String(texts[0])) // the check of the arguments reports a failure
+	path := r.knownSteps(call.Args[1])
 	owners := r.flow.Seen(call.Args[0])
 	for _, step := range path {
 		values := owners.Map(func(owner flow.Value) flow.Set {
@@ -37,6 +33,22 @@ func (r *readJudge) readPath(call *syntax.CallExpr) {
 		r.read(values, owners, call.Args[1], true)
 		owners = values
 	}
+}
+
+// knownSteps returns those of a path that is written as text or as a list. A computed step is nil.
+func (r *readJudge) knownSteps(e syntax.Expr) (path scriptobject.Path) {
+	if list, isList := e.(*syntax.ListExpr); isList {
+		for _, item := range list.List {
+			var step starlark.Value
+			if texts, more := r.flow.Seen(item).Strings(); len(texts) == 1 && !more {
+				step = starlark.String(texts[0])
+			}
+			path = append(path, step)
+		}
+	} else if texts, more := r.flow.Seen(e).Strings(); len(texts) == 1 && !more {
+		path, _ = scriptobject.ParsePath(starlark.String(texts[0])) // the check of the arguments reports a failure
+	}
+	return path
 }
 
 func readsPath(functions flow.Set) bool {

@@ -28,6 +28,9 @@ func (r *readJudge) prepare(n syntax.Node) {
 	switch n := n.(type) {
 	case *syntax.AssignStmt:
 		r.notRead[n.LHS] = n.Op == syntax.EQ
+		if variable := variableOf(n.LHS); variable != nil {
+			r.assigned[variable] = append(r.assigned[variable], n.RHS)
+		}
 	case *syntax.IfStmt:
 		r.tested[n.Cond] = true
 	case *syntax.CondExpr:
@@ -55,6 +58,7 @@ func (r *readJudge) visit(n syntax.Node) {
 		if !r.notRead[e] {
 			r.read(r.flow.Seen(e), owners, e.Name, r.tested[e])
 			r.readRecord(e, owners)
+			r.readDeclared(e, owners)
 			r.warnIfHidden(e, owners)
 		}
 	case *syntax.IndexExpr:
@@ -140,6 +144,21 @@ func (r *readJudge) readRecord(e *syntax.DotExpr, owners flow.Set) {
 	}
 	if names != nil && !slices.Contains(names, e.Name.Name) {
 		r.add(rangeOf(e.Name), Error, UnknownField, "%s has no field %s%s", r.written(e.X), e.Name.Name, spell.Hint(e.Name.Name, names))
+	}
+}
+
+// readDeclared reports a key that is not in the dict of a builtin such as k8s.wait_for.
+func (r *readJudge) readDeclared(e *syntax.DotExpr, owners flow.Set) {
+	name := e.Name.Name
+	var names []string
+	for _, owner := range withoutNone(owners) {
+		if !isDeclared(owner) || len(owner.(*flow.Node).Rest()) > 0 {
+			return
+		}
+		names = append(names, flow.Members(owner)...)
+	}
+	if names != nil && !slices.Contains(names, name) && !r.askedFor[name] {
+		r.add(rangeOf(e.Name), Error, UnknownField, "%s has no field %s%s", r.written(e.X), name, spell.Hint(name, names))
 	}
 }
 

@@ -40,6 +40,8 @@ type survey struct {
 	// calls holds the program's calls by their opening bracket, and reported the findings that have been made.
 	calls    map[syntax.Position]*syntax.CallExpr
 	reported map[findingKey]bool
+	// assigned holds what is assigned to each variable.
+	assigned map[*syntax.Ident][]syntax.Expr
 }
 
 // observed is what one pass has seen of the calls of builtins.
@@ -48,6 +50,7 @@ type observed struct {
 	edits  []edit
 	calls  []*flow.Call
 	gaps   []gap
+	slips  []slip
 }
 
 type findingKey struct {
@@ -59,7 +62,7 @@ func newSurvey(checker *Checker, report *Report) *survey {
 	return &survey{
 		checker: checker, report: report, lookups: map[string]lookup{}, namesakes: map[string][]subject{},
 		objects: map[objectKey]*object{}, routes: map[source]*route{},
-		calls: map[syntax.Position]*syntax.CallExpr{}, reported: map[findingKey]bool{},
+		calls: map[syntax.Position]*syntax.CallExpr{}, reported: map[findingKey]bool{}, assigned: map[*syntax.Ident][]syntax.Expr{},
 	}
 }
 
@@ -124,7 +127,9 @@ func (s *survey) judge() {
 	s.judgeWrites()
 	s.judgeEdits()
 	s.walk(s.warnOfUse)
+	s.walk(s.warnOfTest)
 	s.warnOfCalls()
+	s.warnOfKinds()
 	s.noteGaps()
 }
 

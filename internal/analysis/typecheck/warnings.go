@@ -97,13 +97,7 @@ func (s *survey) warnOfFormat(format, operands syntax.Expr) {
 	if len(texts) != 1 {
 		return
 	}
-	if inner, ok := operands.(*syntax.ParenExpr); ok {
-		operands = inner.X
-	}
-	values := []syntax.Expr{operands}
-	if tuple, ok := operands.(*syntax.TupleExpr); ok {
-		values = tuple.List
-	}
+	values := formatOperands(operands)
 	verbs := slices.DeleteFunc(conversion.FindAllString(texts[0], -1), func(verb string) bool { return verb == "%%" })
 	for i, value := range values[:min(len(values), len(verbs))] {
 		switch verbs[i] {
@@ -113,6 +107,17 @@ func (s *survey) warnOfFormat(format, operands syntax.Expr) {
 			s.warnIfAbsent(value, "%d fails on None")
 		}
 	}
+}
+
+// formatOperands returns the values on the right of a %.
+func formatOperands(e syntax.Expr) []syntax.Expr {
+	if inner, ok := e.(*syntax.ParenExpr); ok {
+		e = inner.X
+	}
+	if tuple, ok := e.(*syntax.TupleExpr); ok {
+		return tuple.List
+	}
+	return []syntax.Expr{e}
 }
 
 // emptyValues are what a script would take an absent field for.
@@ -192,11 +197,12 @@ func (s *survey) warnOfScope(c *flow.Call) {
 		default:
 			continue
 		}
+		at := s.rangeNear(c.Pos)
+		if given := s.keyword(c.Pos, param.Name); given != nil {
+			at = rangeOf(given)
+			s.warnOfNoneInText(given, param.Name, map[*syntax.Ident]bool{})
+		}
 		if p := absentAmong(values); p != nil {
-			at := s.rangeNear(c.Pos)
-			if given := s.keyword(c.Pos, param.Name); given != nil {
-				at = rangeOf(given)
-			}
 			s.add(at, Warning, MayBeAbsent, "%s may be absent, and %s; test it first", p.path(), consequence)
 		}
 	}

@@ -22,6 +22,8 @@ type write struct {
 	at   []string
 	of   subject
 	how  writing
+	// mergesByDefault says that a patch is a merge patch because the script has named no type.
+	mergesByDefault bool
 }
 
 // A writing is the way in which values are used.
@@ -37,6 +39,8 @@ const (
 	returning
 	// watching gives the paths of watch_fields.
 	watching
+	// ignoring gives the paths that a child ignores.
+	ignoring
 )
 
 func (s *survey) send(w write) {
@@ -66,8 +70,10 @@ func (s *survey) sendBody(c *flow.Call, use runtime.Use, subjects []subject) {
 	if len(use.Sends.At) == 0 {
 		how = patching
 	}
+	namesType := slices.ContainsFunc(c.Given(), func(p runtime.Param) bool { return p.Name == "type" })
+	byDefault := !namesType && slices.Equal(c.Arg("type"), flow.String("merge"))
 	for _, of := range subjects {
-		s.send(write{pos: c.Pos, values: body, into: s.typeOf(of.kind), at: use.Sends.At, of: of, how: how})
+		s.send(write{pos: c.Pos, values: body, into: s.typeOf(of.kind), at: use.Sends.At, of: of, how: how, mergesByDefault: byDefault})
 	}
 }
 
@@ -98,7 +104,8 @@ type writeJudge struct {
 type visit struct {
 	*flow.Node
 	*schema.Type
-	how writing
+	how             writing
+	mergesByDefault bool
 }
 
 func (s *survey) judgeWrites() {
@@ -157,6 +164,8 @@ func (j *writeJudge) judgeWrite() {
 		switch {
 		case j.how == watching:
 			j.watchedPath(v)
+		case j.how == ignoring:
+			j.ignoredPath(v)
 		case !isNode:
 		case j.how == patching && n.Shape != flow.Dict:
 			j.operations(n)
@@ -193,10 +202,11 @@ func (s *survey) rangeOfEdit(pos syntax.Position) Range {
 
 // content judges what a container holds. at stands for the entries whose code is not known.
 func (j *writeJudge) content(n *flow.Node, t *schema.Type, at Range) {
-	if j.visited[visit{n, t, j.how}] || n.Shape == flow.Record {
+	this := visit{n, t, j.how, j.mergesByDefault}
+	if j.visited[this] || n.Shape == flow.Record {
 		return
 	}
-	j.visited[visit{n, t, j.how}] = true
+	j.visited[this] = true
 	if n.Shape != flow.Dict {
 		for _, item := range n.Values() {
 			if inner, ok := item.(*flow.Node); ok {
@@ -223,9 +233,28 @@ func (j *writeJudge) entry(n *flow.Node, key string, t *schema.Type, at Range) {
 	if member == nil || j.how == returning {
 		return
 	}
+	if field := t.Field(key); j.mergesByDefault && field != nil && field.MergeKey != "" {
+		j.warnIfReplaced(n.Entry(key), field, keyAt)
+		// The lists inside go with this one.
+		j.mergesByDefault = false
+		defer func() { j.mergesByDefault = true }()
+	}
 	j.value(n.Entry(key), member, key, valueAt)
 	if p := absentAmong(n.Entry(key)); p != nil && j.how == patching && t.Form == schema.Object && t != j.report.Schemas.AnyObject() {
 		j.add(valueAt, Warning, MayBeAbsent, "%s may be absent, and None in a patch removes %s; give a default, or test it first", p.path(), key)
+	}
+}
+
+// warnIfReplaced warns of a list that is written as for kubectl patch, whose default is the strategic merge.
+// One that takes items from an object is meant to be whole.
+func (j *writeJudge) warnIfReplaced(lists flow.Set, field *schema.Field, at Range) {
+	isWrittenOut := func(item flow.Value) bool {
+		n, isNode := item.(*flow.Node)
+		return isNode && n.Shape == flow.Dict && !n.Open && len(n.Rest()) == 0
+	}
+	if every(lists.Items(), isWrittenOut) {
+		j.add(at, Warning, ReplacedList, `a merge patch replaces all of %s, and drops what is not written here; `+
+			`pass type="strategic" to merge by %s, or type="merge" if that is meant`, field.Name, field.MergeKey)
 	}
 }
 

@@ -22,6 +22,14 @@ type pathStep struct {
 
 func (p FieldPath) String() string { return p.text }
 
+// Keys returns the key of each step. A step into a list has the key that picks its items, or "".
+func (p FieldPath) Keys() (keys []string) {
+	for _, step := range p.steps {
+		keys = append(keys, step.key)
+	}
+	return keys
+}
+
 // The forms of a step. They leave out the syntax of JSONPath and of wildcards, which would silently match nothing.
 var (
 	plainKey  = regexp.MustCompile(`^\.([^.\[\]\s*$/"'][^.\[\]\s*"']*)`)
