@@ -202,7 +202,13 @@ func (q *query) completeString(typed string) (items []completionItem) {
 	if role.isKind || role.isManifestKind {
 		items = append(items, q.completeKind(typed, role.isManifestKind)...)
 	}
-	return append(items, itemsOfFields(role.fieldOf)...)
+	for _, item := range itemsOfFields(role.fieldOf) {
+		if role.lead != "" { // the item replaces the whole string
+			item.TextEdit.NewText, item.FilterText = role.lead+item.Label, role.lead+item.Label
+		}
+		items = append(items, item)
+	}
+	return items
 }
 
 // completeKind offers each resource in the shortest spelling that means it, or in full after a slash.

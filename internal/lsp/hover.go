@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -101,8 +102,8 @@ func (q *query) entriesOfString() (entries []manual.Entry) {
 	content, _ := q.cursor.Content()
 	role := q.roleOfString()
 	for _, t := range role.fieldOf {
-		if field := t.Field(content); field != nil {
-			entries = append(entries, manual.OfField(content, field))
+		if field := cmp.Or(t.Field(content), t.Field(role.fieldName(content))); field != nil {
+			entries = append(entries, manual.OfField(field.Name, field))
 		}
 	}
 	if role.isKind || role.isManifestKind {

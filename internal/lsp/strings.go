@@ -5,14 +5,20 @@ import (
 	"slices"
 	"strings"
 
+	"go.starlark.net/starlark"
+
 	"kite/internal/analysis/schema"
 	"kite/internal/lsp/draft"
+	"kite/internal/values/object"
+	"kite/runtime"
 )
 
 // A stringRole is what the string at the cursor stands for. At most one field is set.
 type stringRole struct {
 	// fieldOf holds the types of which it names a field.
 	fieldOf []*schema.Type
+	// lead is the part of a path that comes before that field, such as "status.". It goes with fieldOf.
+	lead string
 	// isKind says that it spells a kind in any way, and isManifestKind that it is the kind of a manifest.
 	isKind, isManifestKind bool
 	// choices are the values that its parameter takes.
@@ -55,6 +61,9 @@ func (q *query) roleOfArgument(call draft.Bracket) (role stringRole) {
 	if n := len(call.Owner); n > 2 && call.Owner[n-1].Text == "get" && call.Item == 0 {
 		role.fieldOf = q.meaningOf(call.Owner[:n-2]).types
 	}
+	if call.Item == 1 && slices.ContainsFunc(callee.builtins, readsPath) {
+		return q.roleInPath(q.meaningOf(call.First).types)
+	}
 	for _, s := range callee.signatures() {
 		i := s.parameterAt(call)
 		if i < 0 {
@@ -69,4 +78,43 @@ func (q *query) roleOfArgument(call draft.Bracket) (role stringRole) {
 		}
 	}
 	return role
+}
+
+func readsPath(fn *runtime.Function) bool { return fn.Builtin.Returns.Form == runtime.AtPath }
+
+// roleInPath follows a path, as that of dig, from some types up to the step at the cursor.
+func (q *query) roleInPath(types []*schema.Type) stringRole {
+	content, start := q.cursor.Content()
+	typed := content[:max(0, min(len(content), q.offset-start))]
+	dot := strings.LastIndex(typed, ".")
+	if dot < 0 {
+		return stringRole{fieldOf: types}
+	}
+	path, err := object.ParsePath(starlark.String(typed[:dot]))
+	if err != nil {
+		return stringRole{}
+	}
+	for _, step := range path {
+		var inner []*schema.Type
+		for _, t := range types {
+			next := t.Elem
+			if key, isKey := step.(starlark.String); isKey {
+				next = t.Member(string(key))
+			}
+			if next != nil {
+				inner = append(inner, next)
+			}
+		}
+		types = inner
+	}
+	return stringRole{fieldOf: types, lead: typed[:dot+1]}
+}
+
+// fieldName returns the part of a string's content that names the field.
+func (r stringRole) fieldName(content string) string {
+	name := strings.TrimPrefix(content, r.lead)
+	if end := strings.IndexAny(name, ".["); end >= 0 {
+		return name[:end]
+	}
+	return name
 }

@@ -90,6 +90,8 @@ type Bracket struct {
 	Others []string
 	// Positional counts the items before the cursor's that have no label.
 	Positional int
+	// First is the first item, as far as it is before the cursor.
+	First Phrase
 }
 
 // FollowsLabel reports whether an earlier item has a label.
@@ -103,7 +105,7 @@ func (c Cursor) Brackets() (all []Bracket) {
 	statement := slices.Concat(c.before, Phrase{c.Token}, c.after)
 	for _, open := range c.before.openBrackets() {
 		sofar := c.before[open+1:].items()
-		b := Bracket{Mark: c.before[open].Text, Item: len(sofar) - 1, StartsItem: len(sofar[len(sofar)-1]) == 0}
+		b := Bracket{Mark: c.before[open].Text, Item: len(sofar) - 1, StartsItem: len(sofar[len(sofar)-1]) == 0, First: sofar[0]}
 		if isDef := open == 2 && c.before[0].is("def"); !isDef {
 			b.Owner = c.before[:open].operand()
 		}
