@@ -22,20 +22,23 @@ import (
 )
 
 var (
-	objParam     = runtime.Any.Arg("obj")
-	handlerParam = runtime.Func("fn(obj)", 1).Arg("fn")
+	objParam = runtime.Any.Arg("obj")
+	// anywhereParam is the keyword of k8s.control, which a test does not run.
+	anywhereParam = runtime.Bool.Opt("children_anywhere")
+	handlerParam  = runtime.Func("fn(obj)", 1).Arg("fn")
 )
 
 // handlerMethods are named after the keywords of k8s.control.
 var handlerMethods = []*runtime.Builtin{
 	method(runtime.Builtin{
-		Name: "reconcile", Doc: "Calls a `reconcile` or `on_create` handler. `event` is for one that takes two arguments.",
+		Name: "reconcile", Doc: "Calls a `reconcile` or `on_create` handler. `event` is for one that takes two arguments; " +
+			"`children_anywhere` is that of its controller.",
 		Params:   []runtime.Param{runtime.Func("fn(obj) or fn(event, obj)", 1, 2).Arg("fn"), objParam},
-		Keywords: []runtime.Param{runtime.OneOf("ADDED", "MODIFIED", "DELETED").Default("event", starlark.String(control.Added))},
+		Keywords: []runtime.Param{runtime.OneOf("ADDED", "MODIFIED", "DELETED").Default("event", starlark.String(control.Added)), anywhereParam},
 	}, cluster.reconcile),
 	method(runtime.Builtin{
 		Name: "on_update", Doc: "Calls an `on_update` handler.",
-		Params: []runtime.Param{runtime.Func("fn(old, new)", 2).Arg("fn"), runtime.Any.Arg("old"), objParam},
+		Params: []runtime.Param{runtime.Func("fn(old, new)", 2).Arg("fn"), runtime.Any.Arg("old"), objParam}, Keywords: []runtime.Param{anywhereParam},
 	}, cluster.onUpdate),
 	method(runtime.Builtin{
 		Name: "on_delete", Doc: "Calls an `on_delete` handler. The object is then no longer in the cluster.",
@@ -148,18 +151,18 @@ func (cl cluster) call(c *runtime.Call, leading starlark.Tuple, handled kube.Man
 		return nil, err
 	}
 	requests := cl.Requests()
+	requests = requests[min(earlier, len(requests)):]
 	outcome := starlark.StringDict{
-		"returned": returned, "writes": writeValues(requests[min(earlier, len(requests)):]),
+		"returned": returned, "writes": writeValues(requests),
 		"children": starlark.None, "status": starlark.None, "requeue": starlark.None,
 	}
 	result, err := read(returned)
 	if err == nil && result.Children != nil {
-		outcome["children"], err = cl.checkChildren(c, handled, result.Children)
+		outcome["children"], err = cl.checkChildren(c, handled, result.Children, requests)
 	}
 	if err == nil && result.Status != "" {
 		outcome["status"] = object.FromJSON(result.Status)
-		handled.JSON = rawjson.Set(handled.JSON, "status", result.Status)
-		err = cl.Check(handled)
+		err = cl.CheckStatus(handled, result.Status)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", fn.Name(), err)
@@ -173,7 +176,7 @@ func (cl cluster) call(c *runtime.Call, leading starlark.Tuple, handled kube.Man
 }
 
 // checkChildren returns the children as objects, unless a controller or the cluster would refuse one.
-func (cl cluster) checkChildren(c *runtime.Call, parent kube.Manifest, returned []control.Child) (starlark.Value, error) {
+func (cl cluster) checkChildren(c *runtime.Call, parent kube.Manifest, returned []control.Child, writes []standin.Request) (starlark.Value, error) {
 	namespace := children.DefaultNamespace(kube.Parse(parent.JSON))
 	seen := map[*standin.Cluster][]kube.Ref{cl.Cluster: {parent.Resource.Ref(parent.Key)}}
 	values := make([]starlark.Value, len(returned))
@@ -184,7 +187,7 @@ func (cl cluster) checkChildren(c *runtime.Call, parent kube.Manifest, returned 
 		}
 		m, err := site.Manifest(c.Context(), child.JSON, cmp.Or(child.Cluster.Namespace, namespace))
 		if err == nil {
-			err = site.Check(m)
+			err = cmp.Or(site.Check(m), checkPlace(c, parent, child, m))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("child %d: %w", i, err)
@@ -192,9 +195,35 @@ func (cl cluster) checkChildren(c *runtime.Call, parent kube.Manifest, returned 
 		if slices.Contains(seen[site], m.Resource.Ref(m.Key)) {
 			return nil, fmt.Errorf("%s is returned twice, or is the parent itself", m.Resource.Describe(m.Key))
 		}
+		if site == cl.Cluster && slices.ContainsFunc(writes, func(w standin.Request) bool { return appliesAsController(w, m) }) {
+			return nil, fmt.Errorf("%s is a returned child, and the handler applies it too", m.Resource.Describe(m.Key))
+		}
 		seen[site], values[i] = append(seen[site], m.Resource.Ref(m.Key)), object.DictFromJSON(m.JSON)
 	}
 	return starlark.NewList(values), nil
+}
+
+// checkPlace returns why a controller would not keep a child where it is, or nil.
+func checkPlace(c *runtime.Call, parent kube.Manifest, child control.Child, m kube.Manifest) error {
+	const remedy = "pass children_anywhere=True to k8s.control, and here too"
+	if only := child.Cluster.Namespace; only != "" && m.Resource.Namespaced && m.Key.Namespace != only {
+		return fmt.Errorf("%s is outside the namespace of its client, %s", m.Resource.Describe(m.Key), only)
+	}
+	if c.Bool(anywhereParam.Name) {
+		return nil
+	}
+	if child.Cluster.Client != nil {
+		return fmt.Errorf("%s is in another cluster; %s", m.Resource.Describe(m.Key), remedy)
+	}
+	if err := m.CanBeOwnedBy(kube.Parse(parent.JSON)); err != nil {
+		return fmt.Errorf("%w; %s", err, remedy)
+	}
+	return nil
+}
+
+// appliesAsController reports whether a write applies a child under the field manager that a controller has by default.
+func appliesAsController(w standin.Request, child kube.Manifest) bool {
+	return w.Verb == kube.Apply && w.Manager == kube.DefaultManager && w.Resource.Ref(w.Key) == child.Resource.Ref(child.Key)
 }
 
 func (cl cluster) clusterOf(child control.Child) (*standin.Cluster, error) {

@@ -12,7 +12,7 @@ def access_to(name):
 
 def test_gives_each_cluster_a_copy():
     hub = test.cluster([CRD, access_to("edge-1"), access_to("edge-2")])
-    copies = hub.reconcile(reconcile, new_config("edge-1", "edge-2")).children
+    copies = hub.reconcile(reconcile, new_config("edge-1", "edge-2"), children_anywhere = True).children
     assert_equal([copy.data["no-proxy"] for copy in copies], [".cluster.local", ".cluster.local"])
 
 def test_says_which_cluster_has_no_secret():

@@ -84,6 +84,9 @@ func (c *Cluster) Get(_ context.Context, res *kube.Resource, key kube.Key) (*kub
 func (c *Cluster) List(_ context.Context, q kube.Query, _ kube.Form) (found []*kube.Object, version string, _ error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if err := c.checkFieldsLocked(q); err != nil {
+		return nil, "", err
+	}
 	for _, e := range c.entries {
 		if !e.resource.Is(q.Resource.Group, q.Resource.Plural) || !q.Selects(e.object) {
 			continue

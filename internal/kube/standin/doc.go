@@ -3,7 +3,7 @@
 //
 // It does the part of the API server's work that a handler can tell from one call to the next:
 // selectors, patches, the status subresource, versions, finalizers, the fields and types of a
-// kind, and a CRD's defaults. It has no admission, no defaults of built-in kinds, no owners of
+// kind, and a CRD's defaults and rules other than CEL. It has no admission, no defaults of built-in kinds, no owners of
 // fields, no conversion and no controllers.
 //
 // kite's own tests use it only to test it, and compare it with the real server.

@@ -46,12 +46,20 @@ func (c *Cluster) editedLocked(w *kube.Write, e *entry) (string, error) {
 	case patched.Key != current.Key:
 		err = errors.New("the name and the namespace cannot change")
 	default:
-		text, err = c.fitLocked(w.Resource, within(w, current, text))
+		text, err = c.fitLocked(w.Resource, within(w, current, text), c.extentLocked(w.Resource, current))
 	}
 	if err != nil {
 		return "", invalid(w.Resource, w.Key, err)
 	}
 	return withGeneration(w.Resource, current, text), nil
+}
+
+// extentLocked tells whether a stored object is whole. An edit is not to blame for what a test has left out.
+func (c *Cluster) extentLocked(res *kube.Resource, stored *kube.Object) extent {
+	if _, err := c.fitLocked(res, stored.JSON, whole); err != nil {
+		return partial
+	}
+	return whole
 }
 
 // applyAsPatch returns a patch that sets what an apply names, and removes what only the manager's last one did.

@@ -34,11 +34,22 @@ func (c *Cluster) Manifest(ctx context.Context, text, namespace string) (kube.Ma
 	return m, nil
 }
 
-// Check returns why the cluster would refuse an object, or nil.
+// Check returns why the cluster would refuse to create an object, or nil.
 func (c *Cluster) Check(m kube.Manifest) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if _, err := c.fitLocked(m.Resource, m.JSON); err != nil {
+	if _, err := c.fitNewLocked(m.Resource, m.JSON); err != nil {
+		return invalid(m.Resource, m.Key, err)
+	}
+	return nil
+}
+
+// CheckStatus returns why the cluster would refuse a status that a handler returns for an object, or nil.
+// A controller adds to such a status, so it may lack required fields.
+func (c *Cluster) CheckStatus(m kube.Manifest, status string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, err := c.fitLocked(m.Resource, rawjson.Set(m.JSON, "status", status), partial); err != nil {
 		return invalid(m.Resource, m.Key, err)
 	}
 	return nil
@@ -57,7 +68,7 @@ func (c *Cluster) Put(ctx context.Context, m kube.Manifest) (*kube.Object, error
 func (c *Cluster) put(m kube.Manifest) (*kube.Object, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	text, err := c.fitLocked(m.Resource, m.JSON)
+	text, err := c.fitLocked(m.Resource, m.JSON, partial) // a test gives only what its handler reads
 	if err != nil {
 		return nil, invalid(m.Resource, m.Key, err)
 	}

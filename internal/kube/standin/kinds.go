@@ -88,7 +88,7 @@ func (c *Cluster) customKindLocked(res *kube.Resource) customKind {
 
 // fitLocked returns an object as the server would store it. Where the server would
 // drop an unknown field with a warning, this is an error: a test is there to find it.
-func (c *Cluster) fitLocked(res *kube.Resource, text string) (string, error) {
+func (c *Cluster) fitLocked(res *kube.Resource, text string, given extent) (string, error) {
 	text, err := res.AsBuiltIn(text)
 	if err != nil {
 		return "", err
@@ -109,7 +109,9 @@ func (c *Cluster) fitLocked(res *kube.Resource, text string) (string, error) {
 	if len(misfits) > 0 {
 		return "", errors.New(strings.Join(misfits, "; "))
 	}
-	return kube.WithDefaults(jsontree.Encode(kept), kind.version().Get("schema.openAPIV3Schema")), nil
+	schema := kind.version().Get("schema.openAPIV3Schema")
+	text = kube.WithDefaults(jsontree.Encode(kept), schema)
+	return text, checkRules(text, schema.Raw, given)
 }
 
 func checkMetadata(res *kube.Resource, text string) error {
@@ -120,7 +122,9 @@ func checkMetadata(res *kube.Resource, text string) error {
 	}
 	// Other groups have rules of their own for names.
 	checkName := func(string, bool) []string { return nil }
-	if res.Custom() || slices.Contains([]string{"", "apps", "batch"}, res.Group) {
+	if res.Is("", "services") || res.Is("", "namespaces") {
+		checkName = validation.NameIsDNSLabel
+	} else if res.Custom() || slices.Contains([]string{"", "apps", "batch"}, res.Group) {
 		checkName = validation.NameIsDNSSubdomain
 	}
 	return validation.ValidateObjectMeta(&metadata, res.Namespaced, checkName, field.NewPath("metadata")).ToAggregate()

@@ -81,14 +81,23 @@ func (c *Cluster) nextLocked(w *kube.Write, e *entry) (next string, gone bool, e
 }
 
 func (c *Cluster) createdLocked(w *kube.Write) (string, error) {
-	text, err := c.fitLocked(w.Resource, withKey(w.Body, w.Key))
-	if err == nil && w.Resource.HasStatus {
-		text, err = c.fitLocked(w.Resource, rawjson.Delete(text, "status"))
-	}
+	text, err := c.fitNewLocked(w.Resource, withKey(w.Body, w.Key))
 	if err != nil {
 		return "", invalid(w.Resource, w.Key, err)
 	}
 	return c.born(w.Resource, text), nil
+}
+
+// fitNewLocked is fitLocked for an object that is created, which loses its status.
+func (c *Cluster) fitNewLocked(res *kube.Resource, text string) (string, error) {
+	if res.HasStatus {
+		fitted, err := c.fitLocked(res, text, partial)
+		if err != nil {
+			return "", err
+		}
+		text = rawjson.Delete(fitted, "status")
+	}
+	return c.fitLocked(res, text, whole)
 }
 
 // identityFields are the fields of metadata that a new object gets.
