@@ -171,7 +171,7 @@ func TestSchemasOfAClusterWhenAsked(t *testing.T) {
 	env := testenv.New(t)
 	crd := env.InstallCRD("Gadget")
 	e := start(t, "--kubeconfig", env.NewIdentity().Kubeconfig)
-	expectText(t, labels(e.ask("completion", `k8s.get("‸`)), crd.Group)
+	expectText(t, labels(e.ask("completion", `k8s.get("`+crd.Group+`/‸`)), crd.APIVersion+"/Gadget")
 	// The server's schema has this kind, and kite's own types do not.
 	expectText(t, labels(e.ask("completion", `k8s.get("apiservices", "x").spec.‸`)), " groupPriorityMinimum ")
 }
