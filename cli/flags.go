@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kite/internal/base/hosts"
 	"kite/internal/run"
 	"kite/k8smod"
 	"kite/runtime"
@@ -50,7 +51,7 @@ func (f *scriptFlags) addTimeoutFlag(cmd *cobra.Command) {
 func (f *scriptFlags) config(cmd *cobra.Command) run.Config {
 	options := optionsOf(cmd)
 	config := run.Config{
-		Extra: options.Modules, Vars: f.vars.values, VarFiles: f.vars.files, Permissions: f.permissions.granted(),
+		Extra: options.Modules, Vars: f.vars.values, VarFiles: f.vars.files, Permissions: f.permissions.granted(), AllowedHosts: f.permissions.net.hosts,
 		Cluster: f.cluster.Options, Preview: f.preview, Checking: f.checking, Timeout: f.timeout, Grace: f.grace,
 		Log: f.log.options(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
 	}
@@ -78,16 +79,17 @@ func (f *varFlags) addTo(cmd *cobra.Command) {
 }
 
 type permissionFlags struct {
-	profile                  runtime.Permission
-	profileName              string
-	env, fs, net, local, all bool
+	profile             runtime.Permission
+	profileName         string
+	env, fs, local, all bool
+	net                 netFlag
 }
 
 func (f *permissionFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.env, "allow-env", false, "let the script read the environment")
 	flags.BoolVar(&f.fs, "allow-fs", false, "let the script read files outside its folder")
-	flags.BoolVar(&f.net, "allow-net", false, "let the script make HTTP requests")
+	flags.VarPF(&f.net, "allow-net", "", "let the script make HTTP requests; as --allow-net=HOST,HOST only to those").NoOptDefVal = "true"
 	flags.BoolVar(&f.all, "allow-all", false, "give the script every permission")
 	flags.BoolVar(&f.local, "allow-local", false, "same as --allow-all")
 	f.profile = runtime.DefaultPermissions
@@ -107,13 +109,41 @@ func (f *permissionFlags) granted() runtime.Permission {
 	if f.fs {
 		granted |= runtime.Files | runtime.OwnFiles
 	}
-	if f.net {
+	if f.net.allowed {
 		granted |= runtime.Net
 	}
 	if f.all || f.local {
 		granted |= runtime.AllPermissions
 	}
 	return granted
+}
+
+// A netFlag is a bool flag that also takes hosts. These narrow the permission, whichever flag has given it.
+type netFlag struct {
+	allowed bool
+	hosts   hosts.List
+}
+
+func (f *netFlag) Type() string     { return "bool" }
+func (f *netFlag) IsBoolFlag() bool { return true }
+
+func (f *netFlag) String() string {
+	if f.allowed && len(f.hosts) > 0 {
+		return strings.Join(f.hosts, ",")
+	}
+	return strconv.FormatBool(f.allowed)
+}
+
+func (f *netFlag) Set(text string) error {
+	if allowed, err := strconv.ParseBool(text); err == nil {
+		if f.allowed = allowed; !allowed {
+			f.hosts = nil
+		}
+		return nil
+	}
+	more, err := hosts.Parse(text)
+	f.allowed, f.hosts = true, append(f.hosts, more...)
+	return err
 }
 
 type clusterFlags struct {

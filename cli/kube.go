@@ -120,8 +120,12 @@ func permissionArgs(cmd *cobra.Command, f *permissionFlags) (args []string) {
 		args = append(args, "--permissions="+f.profileName)
 	}
 	for _, name := range []string{"allow-env", "allow-fs", "allow-net", "allow-local", "allow-all"} {
-		if given, _ := cmd.Flags().GetBool(name); given {
+		switch value := cmd.Flags().Lookup(name).Value.String(); value {
+		case "false":
+		case "true":
 			args = append(args, "--"+name)
+		default:
+			args = append(args, "--"+name+"="+value)
 		}
 	}
 	return args

@@ -163,6 +163,7 @@ func TestCommandLine(t *testing.T) {
 		"stand-in.star": `k8s.control(k8s.get("cm", "c").data.kind, reconcile = print)`,
 		"Dockerfile":    "FROM mine\n",
 		"later.star":    "def reconcile(obj):\n  http.get(obj.data.url)\n  env('TOKEN')\n  read_text('/mnt/key')\nk8s.control('cm', reconcile = reconcile)",
+		"client.star":   "API = http.client('https://a.example', ca = read_text('/mnt/ca'))\nk8s.control('cm', on_create = lambda obj: API.get('/a'))",
 		"tries.star":    `k8s.control("cm", on_create = lambda obj: print(http.try_get(obj.data.url)), leader_election = True)`,
 	})
 	for _, c := range []struct {
@@ -180,6 +181,9 @@ func TestCommandLine(t *testing.T) {
 		{"--image i --controller later.star --allow-net", "later.star:3:6: os.env needs --allow-env", 1},
 		{"--image i --controller later.star --allow-net --allow-env", "later.star:4:12: fs.read_text needs --allow-fs", 1},
 		{"--image i --controller later.star --allow-net --allow-env --allow-fs", "- --allow-net", 0},
+		{"--image i --controller client.star --allow-fs", "client.star:2:50: http.client.get needs --allow-net", 1},
+		{"--image i --controller client.star --allow-fs --allow-net=a.example --allow-net=*.b.example:443", "- --allow-net=a.example,*.b.example:443\n", 0},
+		{"--image i --controller client.star --allow-fs --allow-net=https://a.example", "is not a host", 2},
 		{"--image i --controller tries.star", "tries.star:1: http.get always fails in the Pod, since it needs --allow-net", 0},
 		{"--image i --controller tries.star", "without a health_port the Pod has no probes", 0},
 		{"--image i --controller large.star", "large.txt (1024 KiB). Put large files into the image", 1},

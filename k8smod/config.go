@@ -10,6 +10,8 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"kite/internal/base/hosts"
+	"kite/internal/base/secrets"
 	"kite/internal/kube"
 	"kite/internal/kube/standin"
 	"kite/runtime"
@@ -109,6 +111,9 @@ func (k *K8s) connect(c *runtime.Call) (*kube.Client, error) {
 		options.Impersonate, options.OnMissingRight = "", nil // the generated rights are for the script's own cluster
 	}
 	client, err := k.others.Client(options)
+	if denied, ok := errors.AsType[*hosts.DeniedError](err); ok {
+		secrets.Disclose(denied.Address) // the user has to know what to allow
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -159,6 +164,9 @@ func (k *K8s) configOptions(c *runtime.Call) (options kube.Options, err error) {
 		options.Context, options.Namespace = context, ""
 	}
 	options.Server, options.TLSServerName = c.String("server"), c.String("tls_server_name")
+	if options.Server != "" || c.String("kubeconfig") != "" || c.Has("kubeconfig_data") {
+		options.AllowedHosts = c.AllowedHosts() // the script has chosen the address
+	}
 	return options, nil
 }
 

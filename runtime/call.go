@@ -34,6 +34,9 @@ func (c *Call) run() (starlark.Value, error) {
 	if err := c.Require(c.needs()); err != nil {
 		return nil, err
 	}
+	if err := c.checkHosts(); err != nil {
+		return nil, err
+	}
 	if check := c.Builtin.Check; check != nil {
 		if err := check(c); err != nil {
 			return nil, err

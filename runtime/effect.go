@@ -55,6 +55,8 @@ const (
 	StartsReceiver
 	// StartsSchedule takes the arguments of k8s.schedule.
 	StartsSchedule
+	// MakesClient reaches nothing, and gives a value that has only the methods of its result's class.
+	MakesClient
 )
 
 // Starts reports whether a call starts a service: a controller, a webhook, a receiver or a schedule.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"time"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -113,9 +114,14 @@ type Failure struct {
 	Message string
 	// Retry is false when trying again with the same input is useless.
 	Retry bool
+	// Wait, unless it is zero, is the time until the next try.
+	Wait time.Duration
 }
 
 func (f *Failure) Error() string { return f.Message }
+
+// RetryAfter is how any error tells a controller or a schedule when to try again.
+func (f *Failure) RetryAfter() time.Duration { return f.Wait }
 
 // An Exit asks for the process to end with a code. A builtin returns it as its error.
 type Exit struct{ Code int }

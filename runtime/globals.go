@@ -20,9 +20,11 @@ var globals = &Module{
 	Classes: []*Class{sharedDictClass},
 	Builtins: []*Builtin{
 		{
-			Name: "fail", Doc: "Raises an error. With `retry=False` a controller waits for the object's next change.",
+			Name: "fail", Doc: "Raises an error. With `retry=False` a controller waits for the object's next change; with `retry_after`, that long in place of its backoff.",
 			Effect: Local, Returns: Shape{Form: NoValue},
-			Rest: "message", Keywords: []Param{Bool.Default("retry", starlark.True), String.Default("sep", starlark.String(" ")), String.Opt("msg")},
+			Rest: "message", Keywords: []Param{
+				Bool.Default("retry", starlark.True), Duration.Opt("retry_after"), String.Default("sep", starlark.String(" ")), String.Opt("msg"),
+			},
 			NoTry: true, Run: fail,
 		},
 		digBuiltin,
@@ -93,7 +95,11 @@ func fail(c *Call) (starlark.Value, error) {
 	if message == "" {
 		message = "fail() was called"
 	}
-	return nil, &Failure{Message: message, Retry: c.Bool("retry")}
+	failure := &Failure{Message: message, Retry: c.Bool("retry")}
+	if failure.Retry {
+		failure.Wait = c.Duration("retry_after")
+	}
+	return nil, failure
 }
 
 func sum(c *Call) (starlark.Value, error) {

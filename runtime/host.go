@@ -11,14 +11,18 @@ import (
 	"sync/atomic"
 
 	"go.starlark.net/starlark"
+
+	"kite/internal/base/hosts"
 )
 
 // Options configure a [Host]. The zero value allows nothing and prints nothing.
 type Options struct {
 	Vars        *Vars
 	Permissions Permission
-	Stdout      io.Writer
-	Log         *slog.Logger
+	// AllowedHosts, unless it is empty, narrows [Net] to entries such as "api.example.com" and "*.example.com:443".
+	AllowedHosts hosts.List
+	Stdout       io.Writer
+	Log          *slog.Logger
 	// Stderr takes a script's log in a format of its own. It defaults to os.Stderr.
 	Stderr io.Writer
 	// DryRun asks builtins to change nothing outside the process.

@@ -2,80 +2,70 @@ package starlib
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"go.starlark.net/starlark"
 
+	"kite/internal/base/webclient"
 	"kite/runtime"
 )
 
-// An httpClient holds the defaults of one run.
-type httpClient struct {
+const defaultHTTPTimeout = 30 * time.Second
+
+// An httpModule holds the defaults and the clients of one run.
+type httpModule struct {
+	pool webclient.Pool
+
+	// mu guards what http.config sets.
 	mu      sync.Mutex
 	timeout time.Duration
 	headers http.Header
 }
 
-var urlType = runtime.Text("url", func(text string) error {
-	if u, err := url.Parse(text); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return errors.New("want a valid URL that starts with http:// or https://")
-	}
-	return nil
-})
-
-func newHTTPModule() *runtime.Module {
-	client := &httpClient{timeout: 30 * time.Second}
-	options := []runtime.Param{runtime.Dict.Opt("headers"), runtime.Duration.Opt("timeout")}
-	urlClass := &runtime.Class{Name: "http.url", Doc: "A URL to send requests to."}
-	m := &runtime.Module{
-		Name:    "http",
-		Doc:     "An HTTP client. A 4xx or 5xx status does not raise; a body above 16 MiB does. A dry run sends only GET, and answers the rest with an empty 200.",
-		Classes: []*runtime.Class{urlClass, responseClass},
-	}
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
-		onURL := runtime.Builtin{
-			Name: strings.ToLower(method), Doc: "Sends a " + method + " request and returns the `http.response`.",
-			Returns:  runtime.Shape{Form: runtime.InstanceOf, Class: responseClass},
-			Keywords: options, Needs: runtime.Net, UsesTransport: true, Effect: runtime.Remote,
-		}
-		hasBody := method != http.MethodGet && method != http.MethodDelete
-		if hasBody {
-			onURL.Params = []runtime.Param{runtime.Any.Opt("body")}
-			onURL.Doc += " A body that is not a string or bytes is sent as JSON."
-		}
-		plain := onURL
-		plain.Params = append([]runtime.Param{urlType.Arg("url")}, onURL.Params...)
-		plain.Run = func(c *runtime.Call) (starlark.Value, error) { return client.send(c, method, c.String("url"), hasBody) }
-		onURL.Run = func(c *runtime.Call) (starlark.Value, error) {
-			return client.send(c, method, receiver[string](c), hasBody)
-		}
-		m.Builtins, urlClass.Methods = append(m.Builtins, &plain), append(urlClass.Methods, &onURL)
-	}
-	m.Builtins = append(m.Builtins,
-		&runtime.Builtin{
-			Name: "url", Doc: "Returns an `http.url`.", Params: []runtime.Param{urlType.Arg("url")}, Needs: runtime.Net,
-			Effect: runtime.Remote, UsesTransport: true,
-			Run: func(c *runtime.Call) (starlark.Value, error) { return newInstance(urlClass, c.String("url"), nil), nil },
-		},
-		&runtime.Builtin{
-			Name: "config", Doc: "Sets the timeout (30s at first) and the headers of all later requests.",
-			Effect: runtime.Remote,
-			Params: []runtime.Param{options[1], options[0]}, Run: client.configure,
-		},
-	)
-	return m
+// A destination is where a call's request goes, and what it has unless the call says otherwise.
+type destination struct {
+	client  *webclient.Client
+	url     *url.URL
+	headers http.Header
+	timeout time.Duration
+	retries webclient.Retries
 }
 
-func (h *httpClient) configure(c *runtime.Call) (starlark.Value, error) {
+func newHTTPModule() *runtime.Module {
+	h := &httpModule{timeout: defaultHTTPTimeout}
+	urlClass := &runtime.Class{
+		Name: "http.url", Doc: "A URL to send requests to.",
+		Methods: requestBuiltins(nil, func(c *runtime.Call) (destination, error) { return h.plain(receiver[string](c)) }),
+	}
+	requests := requestBuiltins([]runtime.Param{urlType.Arg("url")}, func(c *runtime.Call) (destination, error) { return h.plain(c.String("url")) })
+	return &runtime.Module{
+		Name:    "http",
+		Doc:     "An HTTP client. A 4xx or 5xx status does not raise; a body above 16 MiB does. A dry run sends only GET, and answers the rest with an empty 200.",
+		Classes: []*runtime.Class{clientClass, urlClass, responseClass},
+		Builtins: append(requests,
+			&runtime.Builtin{
+				Name: "url", Doc: "Returns an `http.url`.", Params: []runtime.Param{urlType.Arg("url")}, Needs: runtime.Net,
+				Effect: runtime.Remote, UsesTransport: true,
+				Run: func(c *runtime.Call) (starlark.Value, error) { return newInstance(urlClass, c.String("url"), nil), nil },
+			},
+			&runtime.Builtin{
+				Name: "config", Doc: "Sets the timeout (30s at first) and the headers of all later requests, except those of an `http.client`.",
+				Effect: runtime.Remote,
+				Params: []runtime.Param{runtime.Duration.Opt("timeout"), runtime.Dict.Opt("headers")}, Run: h.configure,
+			},
+			clientBuiltin(&h.pool), escapeBuiltin,
+		),
+	}
+}
+
+func (h *httpModule) configure(c *runtime.Call) (starlark.Value, error) {
 	headers, err := headersArg(c)
 	if err != nil {
 		return nil, err
@@ -89,84 +79,79 @@ func (h *httpClient) configure(c *runtime.Call) (starlark.Value, error) {
 	return nil, nil
 }
 
-func headersArg(c *runtime.Call) (http.Header, error) {
-	headers := http.Header{}
-	for _, item := range c.Items("headers") {
-		if err := cmp.Or(runtime.String.Check(item[0]), dataType.Check(item[1])); err != nil {
-			return nil, fmt.Errorf("headers[%s]: %w", item[0], err)
-		}
-		headers.Set(runtime.Display(item[0]), runtime.Display(item[1]))
-	}
-	return headers, nil
-}
-
-// request also returns the time that the exchange may take.
-func (h *httpClient) request(c *runtime.Call, method, address string, hasBody bool) (*http.Request, time.Duration, error) {
-	own, err := headersArg(c)
-	if err != nil {
-		return nil, 0, err
-	}
-	body, headers := "", http.Header{"User-Agent": {"kite"}}
-	if hasBody {
-		switch value := c.Value("body"); value.(type) {
-		case nil, starlark.NoneType:
-		case starlark.String, starlark.Bytes:
-			body = runtime.Display(value)
-		default:
-			headers.Set("Content-Type", "application/json")
-			if body, err = encodeJSON(value, "", ""); err != nil {
-				return nil, 0, fmt.Errorf("body: %w", err)
-			}
-		}
-	}
-	request, err := http.NewRequest(method, address, strings.NewReader(body))
-	if err != nil {
-		return nil, 0, err
-	}
+func (h *httpModule) plain(address string) (destination, error) {
+	parsed, err := parseURL(address)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	maps.Copy(headers, h.headers)
-	maps.Copy(headers, own)
-	request.Header, request.Host = headers, headers.Get("Host")
-	return request, cmp.Or(c.Duration("timeout"), h.timeout), nil
+	return destination{client: webclient.Plain, url: parsed, headers: h.headers, timeout: h.timeout}, err
 }
 
-func (h *httpClient) send(c *runtime.Call, method, address string, hasBody bool) (starlark.Value, error) {
-	request, timeout, err := h.request(c, method, address, hasBody)
+// requestBuiltins declares a builtin for each method. locate reads the leading parameters, or the receiver.
+func requestBuiltins(leading []runtime.Param, locate func(*runtime.Call) (destination, error)) (all []*runtime.Builtin) {
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		b := &runtime.Builtin{
+			Name: strings.ToLower(method), Doc: "Sends a " + method + " request and returns the `http.response`.",
+			Params: leading, Keywords: []runtime.Param{runtime.Dict.Opt("params"), runtime.Dict.Opt("headers"), runtime.Duration.Opt("timeout")},
+			Returns: runtime.Shape{Form: runtime.InstanceOf, Class: responseClass},
+			Needs:   runtime.Net, UsesTransport: true, Effect: runtime.Remote,
+			Run: func(c *runtime.Call) (starlark.Value, error) {
+				to, err := locate(c)
+				if err != nil {
+					return nil, err
+				}
+				return send(c, method, to)
+			},
+		}
+		if hasBody(method) {
+			b.Params = slices.Concat(leading, []runtime.Param{runtime.Any.Opt("body")})
+			b.Keywords = append(b.Keywords, runtime.Dict.Opt("form"))
+			b.Doc += " A body that is not a string or bytes is sent as JSON; `form` takes its place."
+			b.Check = checkOneBody
+		}
+		all = append(all, b)
+	}
+	return all
+}
+
+func hasBody(method string) bool { return method != http.MethodGet && method != http.MethodDelete }
+
+func send(c *runtime.Call, method string, to destination) (starlark.Value, error) {
+	request, err := newRequest(c, method, to)
 	if err != nil {
 		return nil, err
 	}
-	// The rest of a URL often is a credential, as in a chat service's webhook.
-	server := request.URL.Scheme + "://" + request.URL.Host
 	if c.Host().DryRun() && method != http.MethodGet {
-		c.Host().Log().Info("dry run: request not sent", "method", method, "server", server, "bytes", request.ContentLength)
-		return newResponse(&http.Response{StatusCode: http.StatusOK, Status: "200 OK (dry run)"}, nil), nil
+		server := webclient.Server(request.URL)
+		if err := c.AllowedHosts().Check(request.URL); err != nil {
+			return nil, fmt.Errorf("%s: %w", server, err)
+		}
+		c.Host().Log().Info("dry run: request not sent", "method", method, "server", server, "bytes", len(request.Body))
+		return newResponse(notSent), nil
 	}
-	ctx, cancel := context.WithTimeoutCause(c.Context(), timeout, fmt.Errorf("no full answer within %s (timeout=)", timeout))
-	defer cancel()
-	var response starlark.Value
-	err = c.Block(func() (err error) {
-		response, err = exchange(c.Transport(http.DefaultTransport), request.WithContext(ctx))
-		return err
-	})
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", server, cmp.Or(context.Cause(ctx), err))
-	}
-	return response, nil
-}
-
-func exchange(transport http.RoundTripper, request *http.Request) (starlark.Value, error) {
-	response, err := (&http.Client{Transport: transport}).Do(request)
+	reply, err := to.client.Send(c, request)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = response.Body.Close() }()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxTextSize+1))
-	if len(body) > maxTextSize {
-		return nil, fmt.Errorf("the body is larger than the limit of %d MiB", maxTextSize>>20)
+	return newResponse(reply), nil
+}
+
+func newRequest(c *runtime.Call, method string, to destination) (request webclient.Request, err error) {
+	request = webclient.Request{
+		Method: method, Header: http.Header{"User-Agent": {webclient.UserAgent}},
+		Timeout: cmp.Or(c.Duration("timeout"), to.timeout), Retries: to.retries,
 	}
-	return newResponse(response, body), err
+	params, err := fieldsOf("params", c.Items("params"))
+	if err != nil {
+		return request, err
+	}
+	request.URL = withQuery(*to.url, params.Encode())
+	if hasBody(method) {
+		if request.Body, err = bodyArg(c, request.Header); err != nil {
+			return request, err
+		}
+	}
+	own, err := headersArg(c)
+	maps.Copy(request.Header, to.headers)
+	maps.Copy(request.Header, own)
+	return request, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"kite/internal/base/retryafter"
 	"kite/internal/base/secrets"
 	"kite/internal/values/object"
 	"kite/runtime"
@@ -23,7 +24,7 @@ var (
 var retryModule = &runtime.Module{
 	Name: "retry",
 	Doc: "Calling a function again after it raises, or returns `False`, a failed Result or a value for which `retry_on` is true. " +
-		"No attempt starts after `timeout`. The Result also has `attempts`, `elapsed` and `errors`.",
+		"No attempt starts after `timeout`, or before an error's `retry_after`. The Result also has `attempts`, `elapsed` and `errors`.",
 	Builtins: []*runtime.Builtin{
 		{
 			Name: "do", Doc: "Tries `func` with a fixed delay, and returns a Result.",
@@ -60,6 +61,8 @@ type outcome struct {
 	value           starlark.Value
 	failed, final   bool
 	message, reason string
+	// wait is the least pause that the error asks for.
+	wait time.Duration
 }
 
 func retry(c *runtime.Call, maxDelay time.Duration) (starlark.Value, error) {
@@ -76,6 +79,10 @@ func retry(c *runtime.Call, maxDelay time.Duration) (starlark.Value, error) {
 		wait := delay
 		if c.Bool("jitter") {
 			wait -= rand.N(delay/2 + 1)
+		}
+		wait = max(wait, last.wait)
+		if deadline, has := c.Context().Deadline(); has && last.wait > 0 && last.wait >= time.Until(deadline) {
+			last.final = true
 		}
 		timeout := c.Duration("timeout")
 		if !last.failed || last.final || n == c.Int("max_attempts") || timeout > 0 && wait > timeout-c.Now().Sub(start) {
@@ -108,7 +115,7 @@ func attempt(c *runtime.Call) (outcome, error) {
 		}
 		raised := failed(secrets.Hide(err.Error()), runtime.ReasonOf(err))
 		failure, ok := errors.AsType[*runtime.Failure](err)
-		raised.final = ok && !failure.Retry
+		raised.final, raised.wait = ok && !failure.Retry, retryafter.Of(err)
 		return raised, nil
 	}
 	if result, ok := value.(*object.Record); ok && result.Type() == "Result" {

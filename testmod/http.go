@@ -5,15 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 
 	"go.starlark.net/starlark"
 
+	"kite/internal/values/headers"
 	"kite/internal/values/object"
 	"kite/runtime"
 )
@@ -176,16 +175,12 @@ func (s *server) listRequests(*runtime.Call) (starlark.Value, error) {
 	defer s.mu.Unlock()
 	var all []starlark.Value
 	for _, r := range s.requests {
-		headers := starlark.NewDict(len(r.headers))
-		for _, name := range slices.Sorted(maps.Keys(r.headers)) {
-			_ = headers.SetKey(starlark.String(name), starlark.String(strings.Join(r.headers[name], ", ")))
-		}
 		decoded, err := object.ParseJSON(r.body)
 		if err != nil {
 			decoded = starlark.None
 		}
 		all = append(all, object.NewRecord("test.request", starlark.StringDict{
-			"method": starlark.String(r.method), "url": starlark.String(r.url), "headers": headers, "body": starlark.String(r.body), "json": decoded,
+			"method": starlark.String(r.method), "url": starlark.String(r.url), "headers": headers.New(r.headers), "body": starlark.String(r.body), "json": decoded,
 		}))
 	}
 	return starlark.NewList(all), nil

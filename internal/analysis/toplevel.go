@@ -151,6 +151,8 @@ func (r *topLevel) intercept(c *runtime.Call) (starlark.Value, error) {
 		return starlark.String(flow.Hole), nil
 	case runtime.StartsController, runtime.StartsWebhook, runtime.StartsSchedule, runtime.StartsReceiver:
 		return r.start(call)
+	case runtime.MakesClient:
+		return instance{class: b.Returns.Class}, nil
 	case runtime.StopsService:
 		if handle, ok := c.Receiver.(instance); ok && handle.service != nil {
 			handle.service.ended = true

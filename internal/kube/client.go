@@ -15,6 +15,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/utils/lru"
+
+	"kite/internal/base/hosts"
 )
 
 // Options say which cluster to use, and how. The zero value is kubectl's default
@@ -25,6 +27,8 @@ type Options struct {
 	KubeconfigData string
 	// Server and TLSServerName override those of the kubeconfig.
 	Server, TLSServerName string
+	// AllowedHosts, unless it is empty, limits the server, its redirects and the kubeconfig's proxy.
+	AllowedHosts hosts.List
 	// QPS and Burst set a client-side rate limit. There is none by default.
 	QPS   float32
 	Burst int
@@ -105,9 +109,10 @@ func newClient(options Options, r *reach) (*Client, error) {
 }
 
 func unusableKubeconfig(err error) error {
+	_, denied := errors.AsType[*hosts.DeniedError](err)
 	switch {
-	case err == nil:
-		return nil
+	case err == nil, denied:
+		return err
 	case clientcmd.IsEmptyConfig(err):
 		return ErrNoCluster
 	}
@@ -141,7 +146,32 @@ func (c *Client) configure(loader clientcmd.ClientConfig) (err error) {
 	if c.options.Context != "" {
 		c.Context = c.options.Context
 	}
+	if err := checkHosts(c.config, c.options.AllowedHosts); err != nil {
+		return err
+	}
 	return c.prepare()
+}
+
+// checkHosts leaves out a proxy from the environment, which no script has chosen.
+func checkHosts(config *rest.Config, allowed hosts.List) error {
+	if len(allowed) == 0 {
+		return nil
+	}
+	server, _, err := rest.DefaultServerUrlFor(config)
+	if err != nil {
+		return err
+	}
+	if err := allowed.Check(server); err != nil || config.Proxy == nil {
+		return err
+	}
+	proxy, err := config.Proxy(&http.Request{URL: server})
+	if err == nil && proxy != nil {
+		err = allowed.Check(proxy)
+	}
+	if err != nil {
+		return fmt.Errorf("proxy-url: %w", err)
+	}
+	return nil
 }
 
 // prepare makes all that sends requests, from c.config.
@@ -170,6 +200,9 @@ func (c *Client) prepare() error {
 		if err := c.preparePooled(); err != nil {
 			return err
 		}
+	}
+	if len(c.options.AllowedHosts) > 0 {
+		c.config.Wrap(c.options.AllowedHosts.Guard)
 	}
 	httpClient, err := rest.HTTPClientFor(c.config)
 	if err != nil {

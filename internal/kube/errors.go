@@ -12,6 +12,8 @@ import (
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"kite/internal/base/hosts"
 )
 
 // An Error is a failed request. The apierrors.Is functions see through it.
@@ -26,7 +28,12 @@ func (e *Error) Error() string { return e.message }
 func (e *Error) Unwrap() error { return e.cause }
 
 // Reason returns the server's code, such as "NotFound", or "" if it gave none.
-func (e *Error) Reason() string { return string(apierrors.ReasonForError(e.cause)) }
+func (e *Error) Reason() string {
+	if denied, ok := errors.AsType[*hosts.DeniedError](e.cause); ok {
+		return denied.Reason()
+	}
+	return string(apierrors.ReasonForError(e.cause))
+}
 
 var rbacRefusal = regexp.MustCompile(`cannot (\w+) resource "([^"]*)" in API group "([^"]*)"`)
 

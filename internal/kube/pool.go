@@ -78,7 +78,7 @@ func fingerprintOf(options Options) (fingerprint, error) {
 		settings = string(text)
 	}
 	choices := []string{options.Kubeconfig, options.Context, options.Namespace, options.Server, options.TLSServerName}
-	return sha256.Sum256(fmt.Appendf(nil, "%q%s", choices, settings)), nil
+	return sha256.Sum256(fmt.Appendf(nil, "%q%q%s", choices, options.AllowedHosts, settings)), nil
 }
 
 func (p *Pool) addLocked(id fingerprint, client *Client) *pooled {

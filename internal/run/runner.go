@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"kite/internal/base/hosts"
 	"kite/internal/base/paint"
 	"kite/internal/kube"
 	"kite/internal/localcluster"
@@ -21,6 +22,7 @@ type Config struct {
 	Extra          Extra
 	Vars, VarFiles []string
 	Permissions    runtime.Permission
+	AllowedHosts   hosts.List
 	Cluster        k8smod.Options
 	// Local, if set, describes the local cluster that takes the place of the kubeconfig's.
 	Local   func(progress io.Writer) (localcluster.Options, error)
@@ -137,7 +139,7 @@ func (r *Runner) Run(script Source) error {
 func (r *Runner) hostOptions() (runtime.Options, error) {
 	vars, err := runtime.NewVars(r.config.Vars, r.config.VarFiles, os.Environ())
 	return runtime.Options{
-		Vars: vars, Permissions: r.config.Permissions, DryRun: r.preview.DryRun,
+		Vars: vars, Permissions: r.config.Permissions, AllowedHosts: r.config.AllowedHosts, DryRun: r.preview.DryRun,
 		Stdout: r.stdout, Stderr: r.stderr, Log: r.log,
 		Stuck: func() error { return errors.Join(r.stdout.stuck(), r.stderr.stuck()) },
 	}, err

@@ -29,7 +29,7 @@ assert.fails(lambda: setenv("A=B", "x"), "invalid argument")
 
 --- http
 for method in ["get", "delete", "post", "put", "patch"]:
-    for response in [getattr(http, method)(server), getattr(http.url(server), method)()]:
+    for response in [getattr(http, method)(server), getattr(http.url(server), method)(), getattr(http.client(server), method)()]:
         assert.eq(response.json(), {"method": method.upper(), "body": "", "type": "", "token": ""})
 response = http.post(server, {"a": 1}, headers = {"x-token": "t"})
 assert.eq(response.json(), {"method": "POST", "body": '{"a":1}', "type": "application/json", "token": "t"})
@@ -37,7 +37,7 @@ assert.eq([response.status_code, response.status, response.headers["X-Twice"]], 
 assert.eq([response.get_bytes(), bytes(response.get_text())], [response.body] * 2)
 assert.eq(http.put(server, b"raw").json()["body"], "raw")
 assert.eq(http.get(server + "/status?503").status_code, 503)
-assert.eq(http.get(server + "/moved").status_code, 200)
+assert.eq(http.get(server + "/" + http.escape("moved")).raise_for_status().status_code, 200)
 http.config(headers = {"X-Token": "default"})
 assert.eq([http.get(server).json()["token"], http.get(server, headers = {"X-Token": "own"}).json()["token"]], ["default", "own"])
 
@@ -66,7 +66,7 @@ refused("--allow-net", [http.get, http.post, http.put, http.patch, http.delete, 
 refused("--allow-fs", [read_text, read_bytes, exists, glob, fs.is_file, fs.is_dir, p.glob], "files")
 refused("--allow-fs", [json.file, yaml.file, hash.file, base64.file, template.file], "files")
 refused("--allow-fs", [p.read_text, p.read_bytes, p.exists, p.is_file, p.is_dir, p.listdir])
-assert.eq(http.try_get(server).reason, "PermissionDenied")
+assert.eq([http.try_get(server).reason, http.client(server).try_get().reason], ["PermissionDenied"] * 2)
 
 --- the end of a script
 assert.fails(lambda: exit(256), "got 256, want 0 to 255")

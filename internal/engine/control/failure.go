@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"kite/internal/base/retryafter"
 	"kite/internal/base/secrets"
 	"kite/internal/engine/control/children"
 	"kite/internal/kube"
@@ -24,6 +25,9 @@ func (p *Pass) reportFailure(ctx context.Context, done progress, err error) {
 	message := p.publishable(err)
 	repeated := kube.Truncate(message, maxMessage) == p.job.LastError
 	details := []any{"object", p.describe(), "error", message, "attempt", p.job.Failures + 1}
+	if wait := retryafter.Of(err); wait > 0 {
+		details = append(details, "retry_after", wait)
+	}
 	var traced interface{ Backtrace() string }
 	if errors.As(err, &traced) && !repeated && strings.Contains(traced.Backtrace(), "\n") {
 		details = append(details, "backtrace", traced.Backtrace())

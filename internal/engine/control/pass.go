@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"kite/internal/base/retryafter"
 	"kite/internal/engine/control/children"
 	"kite/internal/engine/control/marks"
 	"kite/internal/engine/control/schedule"
@@ -293,6 +294,7 @@ func (p *Pass) outcome(ending schedule.Ending, done progress, err error) outcome
 	}
 	if err != nil {
 		result.Error = kube.Truncate(p.publishable(err), maxMessage)
+		result.RetryAfter = retryafter.Of(err)
 	}
 	if p.parent != nil {
 		result.OwnWrites, result.WriteInDoubt = p.parent.ownWrites()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kite/internal/base/calendar"
+	"kite/internal/base/retryafter"
 	"kite/internal/engine/control"
 	"kite/internal/engine/control/schedule"
 	"kite/internal/engine/telemetry"
@@ -54,6 +55,8 @@ type Runner struct {
 	// Only the goroutine in Do uses these. unsaved says that the store is behind the record.
 	record  Record
 	unsaved bool
+	// notBefore is the time until which a failed call has asked to be left alone. Later runs wait for it too.
+	notBefore time.Time
 }
 
 // NewRunner returns a runner that owes the runs from now on.
@@ -122,7 +125,7 @@ func (r *Runner) Do(ctx, calls context.Context) {
 	r.resume(stored)
 	r.save(calls)
 	r.Log.Info("scheduled", "cron", r.spec.Cron.String(), "next", r.spec.Cron.Next(r.record.Settled))
-	for next := r.spec.Cron.Next(r.record.Settled); r.sleepUntil(ctx, calls, next); {
+	for next := r.spec.Cron.Next(r.record.Settled); r.sleepUntil(ctx, calls, later(next, r.notBefore)); {
 		due := r.latestDue()
 		if due.After(next) {
 			r.skip("runs are left out, since a later one is due already", next)
@@ -187,6 +190,10 @@ func (r *Runner) run(ctx, calls context.Context, due, next time.Time) {
 		}
 		err := r.attempt(calls, due, attempt)
 		retry := r.now().Add(pause)
+		if wait := retryafter.Of(err); wait > 0 {
+			retry = r.now().Add(wait)
+			r.notBefore = retry
+		}
 		switch {
 		case err == nil:
 			r.record.Succeeded = r.now()
@@ -224,6 +231,9 @@ func (r *Runner) attempt(calls context.Context, due time.Time, number int) error
 	default:
 		r.Meter.Failed.Inc()
 		attrs := []slog.Attr{slog.Time("due", due), slog.Any("error", err), slog.Int("attempt", number)}
+		if wait := retryafter.Of(err); wait > 0 {
+			attrs = append(attrs, slog.Duration("retry_after", wait))
+		}
 		var traced interface{ Backtrace() string }
 		if errors.As(err, &traced) && !repeated && strings.Contains(traced.Backtrace(), "\n") {
 			attrs = append(attrs, slog.String("backtrace", traced.Backtrace()))

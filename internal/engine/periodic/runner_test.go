@@ -119,6 +119,11 @@ func failing(calls int, err error) func(context.Context, int) error {
 	}
 }
 
+type busyFor time.Duration
+
+func (b busyFor) Error() string             { return "busy" }
+func (b busyFor) RetryAfter() time.Duration { return time.Duration(b) }
+
 func TestWhenRunsAreMade(t *testing.T) {
 	broken := errors.New("broken")
 	// downUntil leads until just after the first run, and starts again at a time.
@@ -152,6 +157,10 @@ func TestWhenRunsAreMade(t *testing.T) {
 			w.lead(w.start(), "01:20")
 			w.lead(w.start(), "01:59")
 		}, want: "01:00@01:00 01:00@01:01"},
+		{name: "a named wait replaces the backoff", work: failing(1, busyFor(20*time.Minute)), story: func(w *world) { w.lead(w.start(), "02:10") },
+			want: "01:00@01:00 01:00@01:20 02:00@02:00"},
+		{name: "a named wait puts off later runs", work: failing(1, busyFor(150*time.Minute)), story: func(w *world) { w.lead(w.start(), "04:10") },
+			want: "01:00@01:00 03:00@03:30 04:00@04:00"},
 		{name: "a terminal failure", work: failing(1, control.Terminal(broken)), story: func(w *world) { w.lead(w.start(), "02:10") },
 			want: "01:00@01:00 02:00@02:00"},
 

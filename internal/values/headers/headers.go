@@ -26,6 +26,18 @@ func New(header http.Header) starlark.Value {
 
 func (v view) Type() string              { return "headers" }
 func (v view) JSONValue() starlark.Value { return v.Dict }
+func (v view) Shown() *starlark.Dict     { return v.Dict }
+
+// Binary makes | give a plain dict.
+func (v view) Binary(op syntax.Token, other starlark.Value, side starlark.Side) (starlark.Value, error) {
+	switch {
+	case op != syntax.PIPE:
+		return nil, nil
+	case side == starlark.Left:
+		return starlark.Binary(op, v.Dict, other)
+	}
+	return starlark.Binary(op, other, v.Dict)
+}
 
 func (v view) CompareSameType(op syntax.Token, other starlark.Value, depth int) (bool, error) {
 	return v.Dict.CompareSameType(op, other.(view).Dict, depth)

@@ -21,6 +21,12 @@ type Convertible interface {
 	JSONValue() starlark.Value
 }
 
+// A View finds keys in a way of its own, and is otherwise equal to the dict that it shows.
+type View interface {
+	starlark.Mapping
+	Shown() *starlark.Dict
+}
+
 // A Holder is a script value that refers to other script values.
 // [Freeze] needs to see them.
 type Holder interface {

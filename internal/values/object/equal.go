@@ -11,8 +11,12 @@ func equal(x, y starlark.Value, depth int) (bool, error) {
 		return false, errTooDeep()
 	}
 	switch x := x.(type) {
+	case View:
+		return equal(x.Shown(), y, depth)
 	case *Dict, *starlark.Dict:
-		switch y.(type) {
+		switch y := y.(type) {
+		case View:
+			return equalMappings(x.(mapping), y.Shown(), depth)
 		case *Dict, *starlark.Dict:
 			return equalMappings(x.(mapping), y.(mapping), depth)
 		}

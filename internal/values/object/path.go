@@ -89,7 +89,8 @@ func (p Path) In(v starlark.Value) (_ starlark.Value, err error) {
 }
 
 func stepInto(v, step starlark.Value) (starlark.Value, error) {
-	if data, ok := v.(Convertible); ok {
+	_, findsKeys := v.(View)
+	if data, ok := v.(Convertible); ok && !findsKeys {
 		v = data.JSONValue()
 	}
 	switch v := v.(type) {

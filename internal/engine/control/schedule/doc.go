@@ -14,6 +14,7 @@
 //	A pass could not look at all kinds  after the backoff                           backlog    done.go
 //	A pass met a conflict               within 80 ms, four times                    own        done.go
 //	A pass failed                       after the backoff, which doubles to 5 min   backlog    done.go
+//	A failed pass named a time          then, however long that is                  backlog    done.go
 //
 // Lanes go in that order, but none starves. Second and later retries also share a pace of ten a second, which never
 // holds one beyond those 5 minutes (queue.go). An object whose passes keep answering their own writes is slowed

@@ -28,7 +28,7 @@ const (
 //	Skipped     The change is dealt with, and an appointment stays as it was.
 //	Outdated    The change stays pending. The watch will bring a pass, or else a second will.
 //	Conflicted  The change stays pending, and is retried at once.
-//	Failed      The change stays pending, and is retried after the backoff, up to MaxRetries.
+//	Failed      The change stays pending, and is retried after the backoff or its RetryAfter, up to MaxRetries.
 //	Refused     The change stays pending until the next one.
 //
 // A departure is over once it needs no retry and no requeue. A pass that is Finalizing is never
@@ -182,6 +182,8 @@ func (s *Scheduler[M]) planRetry(e *entry[M], outcome Outcome[M], now time.Time)
 	case usedUp && !outcome.Finalizing:
 		e.streak.retries = 0
 		return Verdict{GaveUp: true}
+	case outcome.RetryAfter > 0:
+		e.next = s.paced(now.Add(outcome.RetryAfter), 0)
 	case earlier.retries == 0:
 		e.next = appointment{at: now.Add(s.config.Backoff), lane: backlog}
 	default:

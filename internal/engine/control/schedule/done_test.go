@@ -31,6 +31,10 @@ func TestWhenTheNextPassComes(t *testing.T) {
 		"but not a finalizer's": {
 			config: twoRetries, outcomes: times(3, Outcome[int]{Ending: Failed, Finalizing: true}), want: "[5s 10s 20s]",
 		},
+		"a named wait": {
+			outcomes: []Outcome[int]{{Ending: Failed, RetryAfter: time.Second}, {Ending: Failed, RetryAfter: time.Hour}, failed}, want: "[1s 1h0m0s 20s]",
+		},
+		"it uses up retries": {config: twoRetries, outcomes: times(3, Outcome[int]{Ending: Failed, RetryAfter: time.Second}), want: "[1s 1s]"},
 		"refused":            {outcomes: times(1, ending(Refused)), want: "[]"},
 		"conflicts":          {outcomes: append(times(4, ending(Conflicted)), failed), want: "[10ms 20ms 40ms 80ms 5s]"},
 		"outdated":           {outcomes: times(1, ending(Outdated)), want: "[1s]"},

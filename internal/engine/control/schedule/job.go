@@ -66,6 +66,8 @@ type Outcome[M any] struct {
 	Ending Ending
 	// Error is the message of a pass that ended as Failed or Refused.
 	Error string
+	// RetryAfter, unless it is zero, takes the place of the backoff for a pass that ended as Failed.
+	RetryAfter time.Duration
 	// Requeue asks for another pass after this time. Zero asks for none, and a negative time is [Now].
 	Requeue time.Duration
 	// Incomplete says that a successful pass had to leave something undone.
