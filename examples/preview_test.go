@@ -45,6 +45,11 @@ func TestPreviewsComeTrue(t *testing.T) {
 			if name == "gpu-idle" {
 				needed = idleFlags(t, env.Namespace, new(atomic.Bool))
 			}
+			if name == "dns-records" {
+				provider := testenv.NewDNSProvider(t)
+				env.Apply(provider.Secret())
+				needed = []string{"--allow-net=" + provider.Host}
+			}
 			run := func(flags ...string) *testenv.Process {
 				kite := env.RunFile(script, append(flags, needed...)...)
 				kite.WaitExit(0)

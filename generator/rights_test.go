@@ -32,6 +32,8 @@ type job struct {
 	saved []string
 	// spare is a verb and a resource that the script is known to get without need.
 	spare string
+	// prepare, if set, runs before the script starts, and returns further flags for it.
+	prepare func(t *testing.T, in *installation) []string
 	// do has a namespace of its own.
 	do func(t *testing.T, env *testenv.Env, kite pod)
 }
@@ -78,6 +80,7 @@ func operate(t *testing.T, env *testenv.Env, parent string) (kind, name string) 
 func exampleJobs(t *testing.T) map[string]job {
 	site, database := sample(t, "site-operator", "sample.yaml"), sample(t, "database-operator", "sample.yaml")
 	return map[string]job{
+		"dns-records":  dnsRecordsJob(t),
 		"fleet-config": fleetJob,
 		"max-replicas": {do: func(t *testing.T, env *testenv.Env, _ pod) {
 			env.Apply(deploymentWith(`capped: "true"`))

@@ -81,7 +81,11 @@ func checkRights(t *testing.T, in *installation, j job) {
 	if j.parent != "" {
 		in.awaitOwnerCheck(t, j.parent)
 	}
-	kite := in.start(t)
+	var flags []string
+	if j.prepare != nil {
+		flags = j.prepare(t, in)
+	}
+	kite := in.start(t, flags...)
 	j.do(t, in.env.NewNamespace(), kite)
 	var requests testenv.Requests
 	testenv.Eventually(t, func() (unused error) {
