@@ -24,9 +24,10 @@ type scriptFlags struct {
 	log         logFlags
 	grace       time.Duration
 	// These have flags only on the commands that add them.
-	preview  run.PreviewOptions
-	timeout  time.Duration
-	checking run.Checking
+	preview      run.PreviewOptions
+	timeout      time.Duration
+	checking     run.Checking
+	wholeObjects bool
 }
 
 func addScriptFlags(cmd *cobra.Command) *scriptFlags {
@@ -52,7 +53,7 @@ func (f *scriptFlags) config(cmd *cobra.Command) run.Config {
 	options := optionsOf(cmd)
 	config := run.Config{
 		Extra: options.Modules, Vars: f.vars.values, VarFiles: f.vars.files, Permissions: f.permissions.granted(), AllowedHosts: f.permissions.net.hosts,
-		Cluster: f.cluster.Options, Preview: f.preview, Checking: f.checking, Timeout: f.timeout, Grace: f.grace,
+		Cluster: f.cluster.Options, Preview: f.preview, Checking: f.checking, WholeObjects: f.wholeObjects, Timeout: f.timeout, Grace: f.grace,
 		Log: f.log.options(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
 	}
 	config.Cluster.Client.UserAgent = "kite/" + options.version()

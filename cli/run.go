@@ -36,6 +36,7 @@ stopped by SIGINT or SIGTERM; 141 stdout or stderr was closed; n for exit(n).`,
 	watch := cmd.Flags().Bool("watch", false, "run the script again when its files change; a broken edit leaves the last good version running")
 	pprofPort := cmd.Flags().Uint16("pprof-port", 0, "serve Go's profiles on `PORT` of 127.0.0.1")
 	strict := cmd.Flags().Bool("strict", false, strictUsage)
+	cmd.Flags().BoolVar(&flags.wholeObjects, "whole-objects", false, "cache all fields of an object, not just those that the script reads")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		flags.checking = run.Warned
 		if *strict {

@@ -12,7 +12,8 @@
 //
 // An example that calls k8s or karta, other than k8s.obj and k8s.quantity, gets
 // a fresh namespace of a real cluster. One that calls k8s.control must become
-// ready, print and log what it promises, log no error, and stop cleanly.
+// ready, print and log what it promises, log no error, and stop cleanly. If its page gives
+// it objects, it must also do the same with trimmed caches as with whole objects.
 //
 // Words after the language, which readers do not see, change how a block is used:
 //
@@ -184,6 +185,9 @@ func (e example) startInCluster(t *testing.T, command testenv.Command) *testenv.
 	command.Args = append(command.Args, "-n", env.Namespace)
 	if e.verb != "run" || e.exit != 0 || !strings.Contains(e.text, "k8s.control(") || failing.MatchString(e.text) {
 		return env.Start(command)
+	}
+	if len(e.manifests) > 0 && !slices.Contains(e.flags, "--watch") {
+		env.CompareWithWholeObjects(command)
 	}
 	health := fmt.Sprintf("127.0.0.1:%d", testenv.FreePort(t))
 	command.Args = append(command.Args, "--health-address", health)

@@ -17,7 +17,7 @@ func TestEveryGuaranteeNamesATestThatExists(t *testing.T) {
 		return string(text)
 	}
 	var sources strings.Builder
-	for _, pattern := range []string{"base/*", "engine/periodic", "engine/receiver", "engine/control", "engine/control/*", "kube", "karta/report", "../kartamod", "../cli"} {
+	for _, pattern := range []string{"analysis/reading", "base/*", "engine/periodic", "engine/receiver", "engine/control", "engine/control/*", "kube", "karta/report", "../kartamod", "../cli"} {
 		files, _ := filepath.Glob("../internal/" + pattern + "/*_test.go")
 		for _, file := range files {
 			sources.WriteString(read(file))

@@ -72,6 +72,7 @@ func TestPreviewsComeTrue(t *testing.T) {
 				return
 			}
 			env.Apply(read(t, sample) + "\n---\n" + strings.ReplaceAll(scenes[name], "NS", env.Namespace))
+			env.CompareWithWholeObjects(testenv.Command{Args: append([]string{"run", script, "-n", env.Namespace}, needed...)})
 			if round() == 0 {
 				t.Error("the example did nothing, so there was nothing to compare")
 			}
@@ -139,4 +140,24 @@ func blocks(report string) []string {
 	}
 	slices.Sort(found)
 	return found
+}
+
+func TestTrimmingIsInvisibleToStarkitesGuides(t *testing.T) {
+	t.Parallel()
+	guides, env := filepath.Join(testenv.CompatDir(t), "guides"), testenv.NewPrivate(t, testenv.APIServerOnly).For(t).In("default")
+	sites := env.InstallCRD("StaticSite")
+	env.Apply(`{apiVersion: ` + sites.APIVersion + `, kind: StaticSite, metadata: {name: blog}, spec: {replicas: 2}}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: lone}, spec: {containers: [{name: main, image: example}]}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: large, labels: {enforce-max-replicas: "true"}}, spec: {replicas: 9,
+  selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: main, image: example}]}}}}`)
+	for script, subject := range map[string]string{"pod-logger-controller": "lone", "max-replicas-controller": "large", "staticsite-operator": "blog"} {
+		output := env.CompareWithWholeObjects(testenv.Command{Args: []string{"run", filepath.Join(guides, script+".star"), "-n", "default"}})
+		if !strings.Contains(output, subject) {
+			t.Errorf("%s did nothing about %s:\n%s", script, subject, output)
+		}
+	}
 }

@@ -35,7 +35,7 @@ func (k *K8s) childBuiltins() []*runtime.Builtin {
 		},
 		k.remote(runtime.Builtin{
 			Name: "children", Doc: "Returns the children that an object has now: those of one kind or, in its handler, all.",
-			Params:  []runtime.Param{objParam, kindType.Opt("kind")},
+			Params:  []runtime.Param{namedParam, kindType.Opt("kind")},
 			Uses:    []runtime.Use{{Param: "kind", Verbs: []string{"list", "watch"}, Scope: runtime.AmongChildren, About: "obj"}},
 			Returns: runtime.Shape{Form: runtime.Children, Param: "kind"},
 		}, children),
@@ -116,7 +116,7 @@ func (c *child) Attr(name string) (starlark.Value, error) {
 }
 
 func children(r *request) (starlark.Value, error) {
-	parent, err := parseObject(r.Value("obj"))
+	parent, err := objectIn(r.Call, "obj")
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"go.starlark.net/starlark"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"kite/internal/base/trim"
 	"kite/internal/engine/control"
 	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
@@ -242,6 +243,8 @@ func (k *K8s) bindSpec(c *runtime.Call, client *kube.Client) (control.Spec, erro
 	}
 	spec := read.Spec
 	spec.Handlers = readHandlers(c)
+	at := c.Position()
+	spec.Reads = func(res *kube.Resource) *trim.Fields { return k.keep(client, at, res) }
 	for i, fn := range read.Maps {
 		spec.Related[i].Map = mapperOf(c.Callback(fn, c.Duration("timeout")))
 	}

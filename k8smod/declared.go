@@ -10,6 +10,7 @@ import (
 
 	"kite/internal/engine/control"
 	"kite/internal/kube"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 
@@ -43,7 +44,12 @@ func kindsOf(c *runtime.Call, use runtime.Use) (kinds []string) {
 	if value == nil {
 		return nil
 	}
-	manifests, _ := Manifests(value) // the builtin reports a failure
+	// The builtin reports a failure.
+	one, _ := object.KeptJSON(value)
+	manifests := []string{one}
+	if use.Manifests {
+		manifests, _ = Manifests(value)
+	}
 	for _, text := range manifests {
 		version, _ := schema.ParseGroupVersion(gjson.Get(text, "apiVersion").Str)
 		kind := gjson.Get(text, "kind").Str

@@ -28,7 +28,7 @@ func (k *K8s) editBuiltins() []*runtime.Builtin {
 	const orObject = " An object can stand for kind and name; one that was remade meanwhile then counts as absent."
 	// An object in first place moves the last argument to the place of the name.
 	params := func(last string) []runtime.Param {
-		return []runtime.Param{targetType.Arg("kind"), runtime.Any.Opt("name"), runtime.Any.Opt(last)}
+		return []runtime.Param{targetType.Arg("kind").Naming(), runtime.Any.Opt("name"), runtime.Any.Opt(last)}
 	}
 	patches := func(last string, at ...string) []runtime.Use {
 		return []runtime.Use{{Param: "kind", Verbs: []string{"patch"}, Sends: &runtime.Body{Params: []string{last, "name"}, At: at}}}
@@ -50,7 +50,7 @@ func (k *K8s) editBuiltins() []*runtime.Builtin {
 		metadata("annotate", "annotations"),
 		k.remote(runtime.Builtin{
 			Name: "delete", Doc: "Deletes an object and returns True. With missing_ok it returns False for an absent one." + orObject,
-			Params: []runtime.Param{targetType.Arg("kind"), runtime.String.Opt("name")},
+			Params: []runtime.Param{targetType.Arg("kind").Naming(), runtime.String.Opt("name")},
 			Keywords: []runtime.Param{
 				runtime.OneOf("Background", "Foreground", "Orphan").Default("propagation", starlark.String("Background")),
 				runtime.Duration.Opt("grace_period"), runtime.Bool.Opt("missing_ok"),

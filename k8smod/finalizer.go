@@ -13,7 +13,7 @@ func (k *K8s) finalizerModule() *runtime.Module {
 	name := finalizerType.Arg("name")
 	edit := func(verb, doc string, present bool) *runtime.Builtin {
 		return k.remote(runtime.Builtin{
-			Name: verb, Doc: doc, Params: []runtime.Param{objParam, name}, Uses: uses("obj", "get", "patch"), Returns: subject,
+			Name: verb, Doc: doc, Params: []runtime.Param{namedParam, name}, Uses: uses("obj", "get", "patch"), Returns: subject,
 		}, func(r *request) (starlark.Value, error) {
 			res, obj, err := r.stored("obj")
 			if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"kite/internal/engine/control"
 	"kite/internal/kube"
+	"kite/internal/values/object"
 	"kite/runtime"
 )
 
@@ -39,6 +40,9 @@ func eitherForm(fn *runtime.Callback) arguments {
 func invoke(ctx context.Context, fn *runtime.Callback, args starlark.Tuple, use func(starlark.Value) error) error {
 	err := fn.Call(ctx, args, use)
 	if err != nil {
+		if _, notKept := errors.AsType[object.NotKept](err); notKept {
+			control.PassOf(ctx).StopTrimming()
+		}
 		if failure, ok := errors.AsType[*runtime.Failure](err); ok && !failure.Retry {
 			return control.Terminal(err)
 		}

@@ -42,6 +42,8 @@ type Options struct {
 	// Once makes each controller pass over the existing objects and end. It is
 	// then called with the number of passes that succeeded and that failed.
 	Once func(controller string, succeeded, failed int64)
+	// Readings, if set, says what the script reads of its objects, so that caches keep no more. It may block.
+	Readings func() Readings
 	// Metrics, if set, gets the controllers' metrics and is served with the health checks.
 	Metrics *telemetry.Registry
 }
@@ -66,6 +68,8 @@ type K8s struct {
 	webhooks  admission.Servers
 	receivers receiver.Servers
 	selectors selector.Guard
+	// kept holds a *trim.Fields for each schema.GroupResource of the default cluster.
+	kept sync.Map
 }
 
 // New returns the state for one run, which must end with [K8s.Close].

@@ -39,7 +39,7 @@ func (k *K8s) manifestBuiltins() []*runtime.Builtin {
 		k.remote(runtime.Builtin{
 			Name:   "apply",
 			Doc:    "Creates or updates objects by server-side apply, and returns them. force takes fields from other managers; owner becomes their controller.",
-			Params: manifest, Keywords: []runtime.Param{fieldManagerParam, dryRun, runtime.Bool.Opt("force"), objectType.Opt("owner")},
+			Params: manifest, Keywords: []runtime.Param{fieldManagerParam, dryRun, runtime.Bool.Opt("force"), objectType.Opt("owner").Naming()},
 			Uses: sends("owner", "create", "patch"), Returns: stored,
 		}, apply),
 	}
@@ -48,7 +48,7 @@ func (k *K8s) manifestBuiltins() []*runtime.Builtin {
 func apply(r *request) (_ starlark.Value, err error) {
 	var owner *kube.Object
 	if r.Has("owner") {
-		if owner, err = parseObject(r.Value("owner")); err != nil {
+		if owner, err = objectIn(r.Call, "owner"); err != nil {
 			return nil, fmt.Errorf("owner: %w", err)
 		}
 	}

@@ -38,10 +38,10 @@ var offlineBuiltins = []*runtime.Builtin{
 // inspector declares a builtin that only looks at the object in its first argument.
 func inspector(name, doc string, look func(*runtime.Call, *kube.Object) starlark.Value, more ...runtime.Param) *runtime.Builtin {
 	return &runtime.Builtin{
-		Name: name, Doc: doc, Params: append([]runtime.Param{objParam}, more...),
+		Name: name, Doc: doc, Params: append([]runtime.Param{namedParam}, more...),
 		Effect: runtime.Local,
 		Run: func(c *runtime.Call) (starlark.Value, error) {
-			obj, err := parseObject(c.Value("obj"))
+			obj, err := objectIn(c, "obj")
 			if err != nil {
 				return nil, err
 			}

@@ -16,14 +16,14 @@ func (k *K8s) readBuiltins() []*runtime.Builtin {
 			Doc:      "Returns one object. With missing_ok it returns None for an absent one; live skips the caches; watch runs the handler again when the object changes.",
 			Params:   []runtime.Param{kindType.Arg("kind"), runtime.String.Arg("name")},
 			Keywords: []runtime.Param{runtime.Bool.Opt("missing_ok"), live, watch},
-			Uses:     append(uses("kind", "get"), watches), Returns: subject,
+			Uses:     append(uses("kind", "get"), watches), Returns: trimmedSubject,
 		}, get),
 		k.remote(runtime.Builtin{
 			Name:     "list",
 			Doc:      `Returns the objects that match, in order of name. namespace="*" lists all namespaces; live and watch work as for get.`,
 			Params:   []runtime.Param{kindType.Arg("kind")},
 			Keywords: []runtime.Param{labelsType.Opt("labels"), fieldsType.Opt("fields"), live, watch, scopeType.Opt("namespace")},
-			Uses:     append(uses("kind", "list"), watches), Returns: listOf(subject),
+			Uses:     append(uses("kind", "list"), watches), Returns: listOf(trimmedSubject),
 		}, list),
 	}
 }

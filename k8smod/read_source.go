@@ -13,7 +13,7 @@ func get(r *request) (starlark.Value, error) {
 	if err != nil {
 		return nil, r.unresolved(err)
 	}
-	from, err := r.sourceOf(kube.Query{Resource: t.resource, Namespace: t.key.Namespace}, t.key.Name)
+	from, err := r.sourceOf(kube.Query{Resource: t.resource, Namespace: t.key.Namespace, Keep: r.keep(t.resource)}, t.key.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func list(r *request) (starlark.Value, error) {
 	if err != nil {
 		return nil, r.unresolved(err)
 	}
-	q.Labels, q.Fields = r.String("labels"), r.String("fields")
+	q.Labels, q.Fields, q.Keep = r.String("labels"), r.String("fields"), r.keep(q.Resource)
 	from, err := r.sourceOf(q, "")
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (s fromServer) list(q kube.Query) ([]*kube.Object, error) { return s.client
 type fromAnyCache struct{ *request }
 
 func (s fromAnyCache) get(t target) (*kube.Object, error) {
-	return s.client.GetCached(s.ctx, t.resource, t.key)
+	return s.client.GetCached(s.ctx, t.resource, t.key, s.keep(t.resource))
 }
 
 func (s fromAnyCache) list(q kube.Query) ([]*kube.Object, error) {

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"go.starlark.net/starlark"
 
+	"kite/internal/base/trim"
 	"kite/internal/engine/admission"
 	"kite/internal/engine/control"
 	"kite/internal/kube"
@@ -127,8 +129,9 @@ func sends(owner string, verbs ...string) []runtime.Use {
 
 // The common results of the builtins that talk to a cluster.
 var (
-	subject = runtime.Shape{Form: runtime.Subject}
-	stored  = runtime.Shape{Form: runtime.Stored, Param: "manifest"}
+	subject        = runtime.Shape{Form: runtime.Subject}
+	trimmedSubject = runtime.Shape{Form: runtime.Subject, Trimmed: true}
+	stored         = runtime.Shape{Form: runtime.Stored, Param: "manifest"}
 )
 
 func listOf(item runtime.Shape) runtime.Shape {
@@ -179,7 +182,7 @@ func (r *request) named(kind, name string) (target, error) {
 
 // objectArg returns an argument of [objectType], as the script has it, and its target.
 func (r *request) objectArg(param string) (*kube.Object, target, error) {
-	obj, err := parseObject(r.Value(param))
+	obj, err := objectIn(r.Call, param)
 	if err != nil {
 		return nil, target{}, err
 	}
@@ -201,11 +204,31 @@ func (r *request) stored(param string) (*kube.Resource, *kube.Object, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if latest := r.pass.Latest(obj); latest != obj {
+	if latest := r.pass.Latest(obj); latest != obj && (latest.Kept == nil || r.Param(param).Names) {
 		return t.resource, latest, nil
 	}
 	obj, err = r.client.Current(r.ctx, t.resource, obj)
 	return t.resource, obj, err
+}
+
+// objectIn returns an argument that is an object. It may be trimmed if the parameter only names one.
+func objectIn(c *runtime.Call, param string) (*kube.Object, error) {
+	declared := c.Param(param)
+	if !declared.Names {
+		return parseObject(c.Value(param))
+	}
+	text, err := object.KeptJSON(c.Value(param))
+	if err != nil {
+		return nil, err
+	}
+	if trim.IsTrimmed(text) {
+		kept := object.DictFromJSON(text)
+		for _, field := range declared.Reads {
+			kept.Lookup(field) // panics if it was cut
+			object.NeedWhole(gjson.Get(text, field).Raw)
+		}
+	}
+	return kube.Parse(text), nil
 }
 
 func parseObject(v starlark.Value) (*kube.Object, error) {

@@ -26,9 +26,9 @@ import (
 var secretText = &runtime.Builtin{
 	Name: "secret_text", Doc: "Returns one value of a Secret as text. A key that it lacks is an error, unless there is a default.",
 	Effect: runtime.Local, Returns: runtime.Plain,
-	Params: []runtime.Param{objectType.Arg("secret"), runtime.String.Arg("key"), runtime.Any.Opt("default")},
+	Params: []runtime.Param{objectType.Arg("secret").Naming("data", "stringData"), runtime.String.Arg("key"), runtime.Any.Opt("default")},
 	Run: func(c *runtime.Call) (starlark.Value, error) {
-		secret, err := parseObject(c.Value("secret"))
+		secret, err := objectIn(c, "secret")
 		if err != nil {
 			return nil, err
 		}

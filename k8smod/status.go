@@ -15,7 +15,11 @@ import (
 	"kite/runtime"
 )
 
-var objParam = objectType.Arg("obj")
+var (
+	objParam        = objectType.Arg("obj")
+	namedParam      = objParam.Naming()
+	withStatusParam = objParam.Naming("status")
+)
 
 var statusUses = []runtime.Use{{Param: "obj", Verbs: []string{"get"}}, {Param: "obj", Subresource: "status", Verbs: []string{"patch"}}}
 
@@ -26,13 +30,13 @@ func (k *K8s) statusBuiltins() []*runtime.Builtin {
 		k.remote(runtime.Builtin{
 			Name:   "status",
 			Doc:    "Replaces the given top-level keys of an object's status, and returns the object. None removes a key. Nothing is sent if nothing would change.",
-			Params: []runtime.Param{objParam, runtime.Dict.Arg("status")},
+			Params: []runtime.Param{withStatusParam, runtime.Dict.Arg("status")},
 			Uses:   []runtime.Use{statusUses[0], sendsStatus}, Returns: subject,
 		}, setStatus),
 		k.remote(runtime.Builtin{
 			Name:     "event",
 			Doc:      "Records an event about an object, and returns the event's apiVersion, kind, name and namespace.",
-			Params:   []runtime.Param{objParam, runtime.String.Arg("reason"), runtime.String.Arg("message")},
+			Params:   []runtime.Param{namedParam, runtime.String.Arg("reason"), runtime.String.Arg("message")},
 			Keywords: []runtime.Param{runtime.OneOf("Normal", "Warning").Default("type", starlark.String("Normal"))},
 			Uses:     []runtime.Use{{Resource: "events", Verbs: []string{"create", "patch"}, Scope: runtime.AmongEvents, About: "obj"}},
 			Returns:  runtime.Plain,
@@ -95,13 +99,14 @@ func (k *K8s) conditionModule() *runtime.Module {
 		}
 		return nil
 	}, conditionType)
+	get.Params[0] = withStatusParam
 	get.Returns = runtime.Shape{Form: runtime.Within, Param: objParam.Name, Path: []string{"status", "conditions", ""}}
 	return &runtime.Module{Name: "condition", Doc: "Reads and writes status.conditions.", Builtins: []*runtime.Builtin{
 		get,
 		k.remote(runtime.Builtin{
 			Name:     "set",
 			Doc:      "Adds or replaces one condition, and returns the object. Its lastTransitionTime moves only when its status does.",
-			Params:   []runtime.Param{objParam, conditionType, conditionStatusType.Default("status", starlark.String("True"))},
+			Params:   []runtime.Param{withStatusParam, conditionType, conditionStatusType.Default("status", starlark.String("True"))},
 			Keywords: []runtime.Param{runtime.String.Opt("reason"), runtime.String.Opt("message"), runtime.Bool.Default("observed_generation", starlark.True)},
 			Uses:     statusUses, Returns: subject,
 		}, setCondition),
@@ -144,7 +149,7 @@ func setCondition(r *request) (starlark.Value, error) {
 	}
 	if r.Bool("observed_generation") {
 		// What the script judged is its own copy, which may be older than the stored one.
-		seen, err := parseObject(r.Value("obj"))
+		seen, err := objectIn(r.Call, "obj")
 		if err != nil {
 			return nil, err
 		}

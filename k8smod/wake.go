@@ -18,7 +18,7 @@ func (k *K8s) wakeBuiltin() *runtime.Builtin {
 		Name: "wake",
 		Doc: "Has an object's handler run, on whichever replica leads, and returns True. With missing_ok it returns False for an absent one. " +
 			"An object can stand for kind and name.",
-		Params:   []runtime.Param{targetType.Arg("kind"), runtime.String.Opt("name")},
+		Params:   []runtime.Param{targetType.Arg("kind").Naming(), runtime.String.Opt("name")},
 		Keywords: []runtime.Param{runtime.Bool.Opt("missing_ok")},
 		Uses:     uses("kind", "patch"), Returns: runtime.Plain,
 	}, wake)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
 )
 
 // A Call is one call of a builtin, with checked arguments. The accessors give
@@ -67,6 +68,17 @@ func (c *Call) InCallback() bool { return !c.task.main }
 
 // Require returns an error that names the missing flag unless the script has p.
 func (c *Call) Require(p Permission) error { return c.task.host.options.Permissions.require(p) }
+
+// Position returns where the script makes the call. It is not valid if a builtin makes it.
+func (c *Call) Position() syntax.Position {
+	if c.Thread.CallStackDepth() < 2 {
+		return syntax.Position{}
+	}
+	return c.Thread.CallFrame(1).Pos
+}
+
+// Param returns the declaration of a parameter.
+func (c *Call) Param(name string) Param { return *c.Builtin.param(c.Builtin.position(name)) }
 
 func (c *Call) argument(name string) argument {
 	i := c.Builtin.position(name)

@@ -35,6 +35,16 @@ type Param struct {
 	Default starlark.Value
 	// Needs is a permission that a call needs only if it passes this argument. The builtin's Run has to ask for it.
 	Needs Permission
+	// Names says that the builtin takes an object to know which one is meant. Besides the
+	// metadata that kite keeps of any object, it reads only the top-level fields in Reads.
+	Names bool
+	Reads []string
+}
+
+// Naming returns the parameter with [Param.Names] and [Param.Reads] set.
+func (p Param) Naming(reads ...string) Param {
+	p.Names, p.Reads = true, reads
+	return p
 }
 
 // Needing returns the parameter with [Param.Needs] set.

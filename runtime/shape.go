@@ -11,6 +11,8 @@ type Shape struct {
 	Item   *Shape
 	Fields map[string]Shape
 	Class  *Class
+	// Trimmed, for a Subject, says that it may hold only the fields that the analysis has found the script to read.
+	Trimmed bool
 	// Or, if set, is what some calls give instead.
 	Or *Shape
 }

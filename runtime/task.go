@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"kite/internal/values/object"
+
 	"go.starlark.net/starlark"
 )
 
@@ -44,7 +46,10 @@ func (t *task) run(body func(*starlark.Thread) error) (err error) {
 	t.thread.SetMaxExecutionSteps(1) // a task that starts beyond a limit takes no step
 	t.thread.SetLocal(taskKey, t)
 	defer func() {
-		if r := recover(); r != nil {
+		r := recover()
+		if notKept, ok := r.(object.NotKept); ok {
+			err = notKept
+		} else if r != nil {
 			t.host.options.Log.Error("internal error", "panic", r, "stack", string(debug.Stack()))
 			err = fmt.Errorf("internal error: %v", r)
 		}

@@ -2,6 +2,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"unicode"
 
 	"kite/internal/engine/control"
+	"kite/internal/kube"
 )
 
 // Address turns PORT, HOST:PORT or a URL into HOST:PORT.
@@ -87,7 +89,28 @@ func Print(w io.Writer, reports []control.Report) error {
 			row(fmt.Sprintf("and %d more", more))
 		}
 	}
+	for _, r := range reports {
+		if len(r.Caches) > 0 {
+			row()
+			row("CACHED BY "+r.Name, "SELECTION", "OBJECTS", "SIZE", "KEEPS")
+		}
+		for _, c := range r.Caches {
+			row(c.Kind, cmp.Or(oneLine(c.Selection), "all"), strconv.Itoa(c.Objects), fmt.Sprintf("%d KiB", (c.Bytes+1023)/1024), oneLine(keeps(c)))
+		}
+	}
 	return table.Flush()
+}
+
+func keeps(c kube.CacheReport) string {
+	switch {
+	case c.Whole && c.Why != "":
+		return "everything, for " + c.Why
+	case c.Whole:
+		return "everything"
+	case c.MetadataOnly:
+		return "only metadata"
+	}
+	return strings.Join(c.Fields, ", ")
 }
 
 // oneLine keeps text that may come from an object from breaking the table, or driving the terminal.

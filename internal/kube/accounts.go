@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,13 +16,39 @@ import (
 //  2. The write arrives, and changes nothing.
 //  3. The server answers it with the other's version.
 func (w *Write) AccountsFor(before, after *Object) bool {
+	before, after = Alike(before, after)
 	body, result := gjson.Parse(w.Body), gjson.Parse(after.JSON)
-	return !slices.ContainsFunc(Changes(before, after), func(path rawjson.Path) bool {
+	changed, hidden := differences(before, after)
+	if slices.ContainsFunc(hidden, func(mapping rawjson.Path) bool { return !w.reachesCut(body, mapping.In(result), mapping) }) {
+		return false
+	}
+	return !slices.ContainsFunc(changed, func(path rawjson.Path) bool {
 		if w.Verb == JSONPatch {
 			return !slices.ContainsFunc(body.Array(), func(op gjson.Result) bool { return touches(op, path) })
 		}
 		return !w.sets(body, result, path)
 	})
+}
+
+// reachesCut reports whether the write is about a member that the trimmed mapping at a path does not show.
+func (w *Write) reachesCut(body, mapping gjson.Result, at rawjson.Path) bool {
+	isCut := func(name string) bool { return !rawjson.Member(mapping, name).Exists() }
+	if w.Verb == JSONPatch {
+		return slices.ContainsFunc(body.Array(), func(op gjson.Result) bool {
+			steps := strings.Split(op.Get("path").Str, "/")[1:]
+			return touches(op, at) && (len(steps) <= len(at) || isCut(pointerEscapes.Replace(steps[len(at)])))
+		})
+	}
+	for _, step := range at {
+		if !body.IsObject() {
+			return body.Exists() // a list, whose items may have moved
+		}
+		body = rawjson.Member(body, step)
+	}
+	if !body.IsObject() {
+		return body.Exists()
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Keys(body.Map())), isCut)
 }
 
 // sets reports whether the body of a merge, strategic or apply patch says

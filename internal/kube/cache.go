@@ -12,13 +12,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
+
+	"kite/internal/base/trim"
 )
 
 // A Cache is a running informer for one query, shared by all who watch it.
 // A kind that cannot be watched is listed every ten seconds instead.
 type Cache struct {
-	client   *Client
-	query    Query
+	client *Client
+	query  Query
+	// wanted is what the first user asked to keep; the query has that, and what kite adds.
+	wanted   *trim.Fields
 	selector labels.Selector
 	informer toolscache.SharedIndexInformer
 	stop     context.CancelFunc
@@ -40,12 +44,13 @@ func (c *Client) Watch(q Query) (*Cache, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, cache := range c.caches {
-		if cache.query.String() == q.String() {
+		if cache.query.selection() == q.selection() && cache.query.Keep.Covers(q.Keep) {
 			cache.users++
 			return cache, nil
 		}
 	}
-	cache := &Cache{client: c, query: q, selector: selector, users: 1}
+	cache := &Cache{client: c, query: q, wanted: q.Keep, selector: selector, users: 1}
+	cache.query.Keep = c.keeping(q)
 	cache.writes = overlay{source: cache, clock: clock.RealClock{}}
 	source := cache.newSource()
 	cache.informer = toolscache.NewSharedIndexInformerWithOptions(source, new(Object), toolscache.SharedIndexInformerOptions{
@@ -64,8 +69,15 @@ func (c *Client) Watch(q Query) (*Cache, error) {
 	return cache, nil
 }
 
-// String identifies the query.
+// String identifies the query. It does not tell apart two ways to trim.
 func (q Query) String() string {
+	if !q.Keep.IsWhole() {
+		return q.selection() + "?trimmed"
+	}
+	return q.selection()
+}
+
+func (q Query) selection() string {
 	return q.Resource.prefix() + "/" + q.Resource.Plural + "?" + q.Namespace + "?" + q.Labels + "?" + q.Fields
 }
 
@@ -102,9 +114,9 @@ func (c *Cache) Spans(namespace string) bool {
 
 // serving returns the caches that reads of res can rely on now, the most advanced first.
 // A handler that one cache has triggered should not be answered by another that lags.
-func (c *Client) serving(res *Resource, namespace string) []*Cache {
+func (c *Client) serving(res *Resource, namespace string, keep *trim.Fields) []*Cache {
 	caches := slices.DeleteFunc(c.cachesOf(res, namespace), func(cache *Cache) bool {
-		return cache.query.Resource.Version != res.Version || !cache.Synced() || cache.Problem() != nil
+		return cache.query.Resource.Version != res.Version || !cache.Synced() || cache.Problem() != nil || !cache.query.Keep.Covers(keep)
 	})
 	if len(caches) < 2 {
 		return caches

@@ -1,23 +1,27 @@
 package kube
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/rest"
 )
 
 const pageSize = "500"
 
-// List reads page by page, so that the full reply is never in memory, unless this happens:
+// List reads page by page, so that the server never has the full reply in memory, unless this happens:
 //  1. The server sends a page, with a token for the rest of that state of the cluster.
 //  2. It forgets that state, as it does every few minutes, and refuses the token.
 //  3. Another paged list could end the same way. So List starts again, and asks for all at once.
 func (s apiServer) List(ctx context.Context, q Query, form Form) ([]*Object, string, error) {
+	if metadataSuffices(q.Keep) {
+		form = MetadataOnly
+	}
 	objects, resourceVersion, err := s.listPages(ctx, q, form, pageSize)
 	if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
 		return s.listPages(ctx, q, form, "")
@@ -25,29 +29,20 @@ func (s apiServer) List(ctx context.Context, q Query, form Form) ([]*Object, str
 	return objects, resourceVersion, err
 }
 
-var errPartialList = errors.New("the reply is not a whole list")
-
 func (s apiServer) listPages(ctx context.Context, q Query, form Form, limit string) ([]*Object, string, error) {
 	var objects []*Object
-	var page bytes.Buffer
+	pages := pageReader{item: func(text string) { objects = append(objects, parseKept(text, q.Resource, q.Keep)) }}
 	for next := ""; ; {
 		r := withParams(s.client.query(q), "limit", limit, "continue", next).SetHeader("Accept", string(form))
-		if err := receive(ctx, r, &page); err != nil {
-			return nil, "", err
+		body, failure := openStream(ctx, r)
+		if failure != nil {
+			return nil, "", failure
 		}
-		body := strings.TrimSpace(borrow(page.Bytes()))
-		items := gjson.Get(body, "items")
-		// A proxy can end a reply early with no error, and gjson would take the part for the whole.
-		if !strings.HasSuffix(body[items.Index+len(items.Raw):], "}") {
-			return nil, "", Explain(errPartialList)
+		metadata, err := pages.read(body)
+		_ = body.Close()
+		if err != nil {
+			return nil, "", Explain(err)
 		}
-		items.ForEach(func(_, item gjson.Result) bool {
-			if item.IsObject() {
-				objects = append(objects, parse(item.Raw, q.Resource))
-			}
-			return true
-		})
-		metadata := gjson.Get(body, "metadata")
 		next = strings.Clone(metadata.Get("continue").Str)
 		if next == "" {
 			return objects, strings.Clone(metadata.Get("resourceVersion").Str), nil
@@ -55,16 +50,60 @@ func (s apiServer) listPages(ctx context.Context, q Query, form Form, limit stri
 	}
 }
 
-// receive is send for large replies: it reuses a buffer.
-func receive(ctx context.Context, r *rest.Request, into *bytes.Buffer) *Error {
-	body, failure := openStream(ctx, r)
-	if failure != nil {
-		return failure
+// A pageReader parses the pages of a list as they arrive, and holds one item at a time.
+type pageReader struct {
+	// item must not keep its text.
+	item    func(text string)
+	decoder jsontext.Decoder
+}
+
+var errPartialList = errors.New("the reply is not a whole list")
+
+// read returns the page's metadata. A proxy can end a reply early with no error, so only the closing brace ends a page.
+func (p *pageReader) read(body io.Reader) (metadata gjson.Result, err error) {
+	p.decoder.Reset(body, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	err = p.within('{', '}', func() error {
+		token, err := p.decoder.ReadToken()
+		if err != nil {
+			return err
+		}
+		name := token.String()
+		if name == "items" && p.decoder.PeekKind() == '[' {
+			return p.within('[', ']', p.readItem)
+		}
+		value, err := p.decoder.ReadValue()
+		if name == "metadata" {
+			metadata = gjson.ParseBytes(value)
+		}
+		return err
+	})
+	if _, malformed := errors.AsType[*jsontext.SyntacticError](err); malformed || errors.Is(err, io.EOF) {
+		return metadata, fmt.Errorf("%w: %v", errPartialList, err)
 	}
-	defer func() { _ = body.Close() }()
-	into.Reset()
-	if _, err := into.ReadFrom(body); err != nil {
-		return Explain(err)
+	// A body that is read to its end leaves the connection usable.
+	_, _ = p.decoder.ReadToken()
+	return metadata, err
+}
+
+func (p *pageReader) readItem() error {
+	value, err := p.decoder.ReadValue()
+	if value.Kind() == '{' {
+		p.item(borrow(value))
 	}
-	return nil
+	return err
+}
+
+// within calls next for each member or item between two brackets.
+func (p *pageReader) within(opening, closing jsontext.Kind, next func() error) error {
+	token, err := p.decoder.ReadToken()
+	if err == nil && token.Kind() != opening {
+		return errPartialList
+	}
+	for err == nil && p.decoder.PeekKind() != closing {
+		err = next()
+	}
+	if err == nil {
+		_, err = p.decoder.ReadToken()
+	}
+	return err
 }

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kite/internal/base/trim"
 	"kite/internal/kube/rawjson"
 )
 
@@ -59,6 +59,8 @@ type Object struct {
 	// Applied holds, for a child only, the set of fields that its controller's
 	// last apply still owns, in FieldsV1 form. AppliedBy is that apply's field manager.
 	Applied, AppliedBy string
+	// Kept is nil unless JSON is trimmed; see [Query.Keep].
+	Kept *trim.Fields
 
 	metadata string
 }
@@ -68,30 +70,47 @@ func Parse(text string) *Object { return parse(text, nil) }
 
 // parse also adds the apiVersion and kind of res, which list items lack.
 func parse(text string, res *Resource) *Object {
+	l := layOut(text, res)
+	o := &Object{JSON: strings.Join(l.pieces[:], "")}
+	o.metadata = o.JSON[l.metadataFrom:l.metadataTo]
+	if isChild := o.readMetadata(); isChild {
+		entry := labelApply(l.managed)
+		o.Applied, o.AppliedBy = strings.Clone(entry.Get("fieldsV1").Raw), strings.Clone(entry.Get("manager").Str)
+	}
+	return o
+}
+
+// A layout says how the server's text becomes an object's.
+type layout struct {
+	// pieces are to be joined. The metadata is then between two offsets.
+	pieces                   [3]string
+	metadataFrom, metadataTo int
+	managed                  gjson.Result
+}
+
+func layOut(text string, res *Resource) layout {
 	text = strings.TrimSpace(text)
 	metadata := gjson.Get(text, "metadata")
-	managed := gjson.Get(metadata.Raw, "managedFields")
+	l := layout{managed: gjson.Get(metadata.Raw, "managedFields")}
 	var head string
 	if res != nil && !gjson.Get(text, "kind").Exists() {
 		head, text = `{"kind":`+rawjson.Quote(res.Kind)+`,"apiVersion":`+rawjson.Quote(res.APIVersion())+`,`, text[1:]
 		metadata.Index--
 	}
 	from, to := len(text), len(text)
-	if managed.Exists() {
-		from, to = memberSpan(text, metadata.Index+managed.Index, len(managed.Raw))
+	if l.managed.Exists() {
+		from, to = memberSpan(text, metadata.Index+l.managed.Index, len(l.managed.Raw))
 	}
-	var compact strings.Builder
-	compact.Grow(len(head) + len(text) - (to - from))
-	compact.WriteString(head)
-	compact.WriteString(text[:from])
-	compact.WriteString(text[to:])
-
-	o := &Object{JSON: compact.String()}
+	l.pieces = [3]string{head, text[:from], text[to:]}
 	if metadata.Exists() {
-		start := len(head) + metadata.Index
-		o.metadata = o.JSON[start : start+len(metadata.Raw)-(to-from)]
+		l.metadataFrom = len(head) + metadata.Index
+		l.metadataTo = l.metadataFrom + len(metadata.Raw) - (to - from)
 	}
-	isChild := false
+	return l
+}
+
+// readMetadata fills in the fields that come from it.
+func (o *Object) readMetadata() (isChild bool) {
 	gjson.Parse(o.metadata).ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "name":
@@ -111,11 +130,7 @@ func parse(text string, res *Resource) *Object {
 		}
 		return true
 	})
-	if isChild {
-		entry := labelApply(managed)
-		o.Applied, o.AppliedBy = strings.Clone(entry.Get("fieldsV1").Raw), strings.Clone(entry.Get("manager").Str)
-	}
-	return o
+	return isChild
 }
 
 // memberSpan returns the extent of the managedFields member whose value starts
@@ -186,14 +201,6 @@ func (l labelSet) Get(key string) string { return rawjson.Member(gjson.Result(l)
 func (l labelSet) Lookup(key string) (string, bool) {
 	value := rawjson.Member(gjson.Result(l), key)
 	return value.Str, value.Exists()
-}
-
-// Changes lists the paths at which two versions of an object differ, leaving out
-// the server's counters.
-func Changes(before, after *Object) []rawjson.Path {
-	return slices.DeleteFunc(rawjson.Differences(gjson.Parse(before.JSON), gjson.Parse(after.JSON)), func(p rawjson.Path) bool {
-		return len(p) == 2 && p[0] == "metadata" && (p[1] == "resourceVersion" || p[1] == "generation")
-	})
 }
 
 // Gone reports whether this reply to a write is the last the server says of the object.

@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
+
+	"kite/internal/base/trim"
 )
 
 // A Query selects objects of one resource.
@@ -22,6 +24,8 @@ type Query struct {
 	// Namespace is "" for all.
 	Namespace      string
 	Labels, Fields string
+	// Keep is what the asker reads of each object, and nil for all of it. The objects may lack all else.
+	Keep *trim.Fields
 }
 
 // Named narrows the query to objects of one name.
@@ -96,6 +100,7 @@ func (c *Client) Open(ctx context.Context, params url.Values, path ...string) (i
 
 // List reads objects from the server, in order of namespace and name.
 func (c *Client) List(ctx context.Context, q Query) ([]*Object, error) {
+	q.Keep = c.keeping(q)
 	objects, _, err := c.backend.List(ctx, q, WholeObjects)
 	return objects, err
 }
@@ -106,9 +111,9 @@ func (c *Client) ListMetadata(ctx context.Context, q Query) ([]*Object, error) {
 	return objects, err
 }
 
-// GetCached answers from a running cache that knows the object, else from the server.
-func (c *Client) GetCached(ctx context.Context, res *Resource, key Key) (*Object, error) {
-	for _, cache := range c.serving(res, key.Namespace) {
+// GetCached answers from a running cache that knows the object, else from the server. keep is as in a [Query].
+func (c *Client) GetCached(ctx context.Context, res *Resource, key Key, keep *trim.Fields) (*Object, error) {
+	for _, cache := range c.serving(res, key.Namespace, keep) {
 		obj, err := cache.Get(ctx, key)
 		if obj != nil || err != nil {
 			return obj, err
@@ -127,7 +132,7 @@ func (c *Client) ListCached(ctx context.Context, q Query) ([]*Object, error) {
 		return nil, err
 	}
 	q.Namespace = q.Resource.Key(q.Namespace, "").Namespace
-	for _, cache := range c.serving(q.Resource, q.Namespace) {
+	for _, cache := range c.serving(q.Resource, q.Namespace, q.Keep) {
 		if cache.query.Fields == q.Fields && implies(selector, cache.selector) {
 			objects, err := cache.List(ctx, q.Namespace)
 			return slices.DeleteFunc(objects, func(o *Object) bool { return !o.Matches(selector) }), err

@@ -100,6 +100,12 @@ func (c *Client) SetStatus(ctx context.Context, res *Resource, obj *Object, chan
 
 // EditStatus is SetStatus for a change that depends on the object; see [Client.Update].
 func (c *Client) EditStatus(ctx context.Context, res *Resource, obj *Object, change func(current *Object) StatusChange) (*Object, error) {
+	if !obj.HasWhole("status") {
+		var err error
+		if obj, err = c.Current(ctx, res, obj); err != nil {
+			return nil, err
+		}
+	}
 	subresource := ""
 	if res.HasStatus {
 		subresource = "status"

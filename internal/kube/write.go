@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strconv"
 
@@ -9,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"kite/internal/base/trim"
 	"kite/internal/kube/rawjson"
 )
 
@@ -70,6 +72,9 @@ func SupervisorOf(ctx context.Context) Supervisor {
 func (c *Client) Write(ctx context.Context, w Write) (*Object, error) {
 	if w.Key.Name == "" && (w.Verb != Create || w.Subresource != "") {
 		return nil, errNoName
+	}
+	if trim.IsTrimmed(w.Body) {
+		return nil, errors.New("internal error: a write holds part of a trimmed object; --whole-objects turns trimming off")
 	}
 	if w.Manager == "" {
 		w.Manager = DefaultManager

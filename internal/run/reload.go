@@ -153,10 +153,12 @@ func (w *reloader) replace(ctx context.Context, next *revision, broken error) {
 
 func (w *reloader) start(ctx context.Context, version *revision) {
 	check, cluster := w.newSideCheck()
+	reads := &readings{Runner: w.Runner}
+	reads.offerTo(&cluster)
 	modules, release := Modules(cluster, w.config.Extra)
 	ctx, stop := context.WithCancelCause(ctx)
 	run := &attempt{version, runtime.NewHost(version.program.With(modules), version.options), stop, make(chan error, 1)}
-	w.current = run
+	w.current, reads.host = run, run.host
 	go func() {
 		err := w.runHost(ctx, run.host, check)
 		stop(nil)

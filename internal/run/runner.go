@@ -29,6 +29,8 @@ type Config struct {
 	Preview PreviewOptions
 	// Checking holds for [Runner.Run] and [Runner.Watch].
 	Checking Checking
+	// WholeObjects keeps caches from dropping the fields that the script does not read.
+	WholeObjects bool
 	// Timeout, if not zero, cuts off a script that has started no controller by then.
 	Timeout time.Duration
 	// Grace, if not zero, is the time from a stop to the forced end of the process.
@@ -116,6 +118,8 @@ func (r *Runner) Report(err error) { r.config.Log.ShowError(r.stderr, err) }
 func (r *Runner) Run(script Source) error {
 	return r.supervise(stopSignals, func(ctx context.Context) error {
 		check, cluster := r.newSideCheck()
+		reads := &readings{Runner: r}
+		reads.offerTo(&cluster)
 		modules, release := Modules(cluster, r.config.Extra)
 		defer release()
 		program, err := script(modules)
@@ -131,7 +135,8 @@ func (r *Runner) Run(script Source) error {
 		}
 		// The grace period also holds for a stop that no signal asked for, as after lost leadership.
 		options.OnServiceError = r.stop
-		return r.runHost(ctx, runtime.NewHost(program, options), check)
+		reads.host = runtime.NewHost(program, options)
+		return r.runHost(ctx, reads.host, check)
 	})
 }
 

@@ -35,7 +35,7 @@ type Analysis struct {
 	chains, active map[*resolve.Function]int
 	// pass, epoch and steps count up; see limits.go.
 	pass, epoch, epochs, steps int
-	lastCall                   syntax.Position
+	lastCall, here             syntax.Position
 	failure                    error
 
 	// facts hold at the code being followed, and ifTrue if the call that has just returned gave a true value.
@@ -48,8 +48,11 @@ type Analysis struct {
 type Options struct {
 	// Builtin gives the result of each call of one of kite's builtins.
 	Builtin func(*Call) Set
-	// Judge is needed if Builtin makes [Data].
+	// Judge, if set, narrows each [Data] by what the script has tested.
 	Judge Judge
+	// Examine, if set, is told of each [Data] whose whole content is looked at. All other
+	// looks then show as calls of its methods.
+	Examine func(Data)
 	// ChainsPerFunction, if not 0, is how many chains of calls to one function are told apart.
 	// The others are told apart only by their last call, which keeps the work in proportion to the script.
 	ChainsPerFunction int
@@ -120,6 +123,9 @@ type Site struct {
 // Root returns a place outside the script from which to make calls. Those made
 // from different roots are kept apart.
 func (a *Analysis) Root(pos syntax.Position) Site { return Site{pos, a.newFrame(nil, nil, nil)} }
+
+// At returns another place in the same chain of calls.
+func (s Site) At(pos syntax.Position) Site { return Site{pos, s.frame} }
 
 type nodeKey struct {
 	Site

@@ -57,6 +57,7 @@ func (f *frame) arguments(call *syntax.CallExpr) arguments {
 			}
 		case star != nil && star.Op == syntax.STARSTAR:
 			args.named = f.eval(star.X)
+			f.at(star.OpPos).examineKeys(args.named)
 		default:
 			args.positional = append(args.positional, f.eval(arg))
 		}
@@ -295,7 +296,11 @@ func (s Site) Escape(values Set) {
 		}
 		s.frame.escaped[v] = true
 		if d, ok := v.(Data); ok {
+			s.frame.here = s.Pos
 			d.HandOn()
+		}
+		if _, isMethod := v.(method); isMethod {
+			s.Examine(Set{v})
 		}
 		if n, ok := v.(*Node); ok {
 			s.Escape(n.Values())

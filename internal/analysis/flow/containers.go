@@ -139,6 +139,7 @@ func (s Site) callDictMethod(n *Node, name string, args arguments) Set {
 	case "clear":
 		a.set(&n.shrinks)
 	default:
+		s.Examine(self)
 		copied := s.Node(name, Dict)
 		a.copyInto(copied, self)
 		return Set{copied}
@@ -159,7 +160,10 @@ func (s Site) callListMethod(n *Node, name string, args arguments) Set {
 	case "union", "intersection", "difference", "symmetric_difference":
 		return s.List(name, Union(n.Values(), args.all().Items()))
 	case "index", "issubset", "issuperset":
+		s.Examine(Union(Set{n}, args.all()))
 		return Scalar
+	case "remove":
+		s.Examine(Union(Set{n}, args.all()))
 	}
 	return None
 }
@@ -225,6 +229,7 @@ var Getattr = &runtime.Builtin{Name: "getattr"}
 
 // callUniversal is a call of one of Starlark's own builtins, or of an operator's.
 func (s Site) callUniversal(fn Const, name string, args arguments) Set {
+	s.examineArguments(name, args)
 	if result, ok := s.callContainerMaker(name, args); ok {
 		return result
 	}

@@ -134,7 +134,7 @@ func (s Site) callDataMethod(d Data, name string, args arguments) Set {
 	if d.Type() == "list" {
 		return s.callDataListMethod(d, name, args)
 	}
-	key, fallback := args.get(0, "", nil), args.get(1, "", None)
+	key, fallback := args.get(0, "", Scalar), args.get(1, "", None)
 	switch name {
 	case "get":
 		return readData(d, key, fallback)
@@ -145,6 +145,7 @@ func (s Site) callDataMethod(d Data, name string, args arguments) Set {
 		s.storeData(d, key, fallback)
 		return readData(d, key, fallback)
 	case "keys":
+		s.examineKeys(Set{d})
 		return s.List(name, Typed("string"))
 	case "values":
 		return s.List(name, d.Elements().present())
@@ -164,6 +165,7 @@ func (s Site) callDataMethod(d Data, name string, args arguments) Set {
 		d.HandOn()
 		return d.IfPresent()
 	}
+	s.Examine(Set{d})
 	return Anything
 }
 

@@ -232,6 +232,9 @@ func (f *frame) assuming(facts []fact, e syntax.Expr) Set {
 func (f *frame) restore(variables locals, facts Set) { f.locals, f.facts = variables, facts }
 
 func (a *Analysis) assumePresent(values Set) {
+	if a.options.Judge == nil {
+		return
+	}
 	general, _ := a.options.Judge.Prove(Test{Values: values, Holds: true})
 	a.facts = Union(a.facts, general)
 }

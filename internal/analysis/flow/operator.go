@@ -51,6 +51,9 @@ func (s Site) update(op syntax.Token, x, y Set) Set {
 var joiners = []syntax.Token{syntax.PLUS, syntax.PIPE, syntax.STAR, syntax.MINUS, syntax.AMP, syntax.CIRCUMFLEX}
 
 func (s Site) operate(op syntax.Token, x, y Set) Set {
+	if !slices.Contains(joiners, op) {
+		s.examineOperands(op, x, y)
+	}
 	if !slices.Contains(joiners, op) && (slices.ContainsFunc(x, isData) || slices.ContainsFunc(y, isData)) {
 		// Only a join copies the content of a container.
 		return x.Map(func(left Value) Set { return Typed(resultType(op, left, Unknown{})) })

@@ -13,7 +13,7 @@ func (s Site) atPath(c *Call) Set {
 	params := c.Builtin.Params
 	values, paths, fallback := c.Arg(params[0].Name), c.Arg(params[1].Name), c.Arg(params[2].Name)
 	texts, more := paths.Strings()
-	if more {
+	if more || len(texts) < len(paths) {
 		s.Escape(values)
 		return Union(Anything, fallback)
 	}

@@ -130,7 +130,10 @@ func (f *frame) assignFrom(source, target syntax.Expr, values Set) {
 	}
 }
 
-func (f *frame) at(pos syntax.Position) Site { return Site{pos, f} }
+func (f *frame) at(pos syntax.Position) Site {
+	f.here = pos
+	return Site{pos, f}
+}
 
 // itemAt returns what unpacking gives at a position.
 func itemAt(values Set, i int) Set {

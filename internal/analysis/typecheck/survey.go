@@ -10,7 +10,6 @@ import (
 
 	"kite/internal/analysis/flow"
 	"kite/internal/analysis/schema"
-	"kite/runtime"
 )
 
 const (
@@ -68,7 +67,7 @@ func newSurvey(checker *Checker, report *Report) *survey {
 
 // run adds the findings to the report. It fails only with ctx.
 func (s *survey) run(ctx context.Context) error {
-	err := s.withThread(ctx, func(thread *starlark.Thread) error {
+	err := flow.WithThread(ctx, s.checker.Vars, func(thread *starlark.Thread) error {
 		if err := s.settle(ctx, thread); err != nil {
 			return err
 		}
@@ -89,21 +88,6 @@ func (s *survey) run(ctx context.Context) error {
 		s.add(s.report.rangeAt(pos), Warning, PastLimit, "no field is checked: %v", err)
 	}
 	return nil
-}
-
-// withThread gives body a thread on which pure builtins can be called. A panic becomes an error.
-func (s *survey) withThread(ctx context.Context, body func(*starlark.Thread) error) error {
-	// A host looks into its program, so it needs one that is whole.
-	empty, err := runtime.Compile("empty.star", "", nil)
-	if err != nil {
-		return err
-	}
-	var failure error
-	err = runtime.NewHost(empty, runtime.Options{Vars: s.checker.Vars}).RunWith(ctx, func(thread *starlark.Thread) error {
-		failure = body(thread)
-		return nil
-	})
-	return errors.Join(err, failure)
 }
 
 func (s *survey) settle(ctx context.Context, thread *starlark.Thread) error {

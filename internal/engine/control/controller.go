@@ -29,6 +29,8 @@ type Controller struct {
 	drive func(l *loop, ctx, passes context.Context) error
 	// declaredKinds is the manager's; see [Manager.Declare].
 	declaredKinds *sync.Map
+	// keepsWhole is the manager's; see [Pass.StopTrimming].
+	keepsWhole *atomic.Bool
 	// impatient makes a missing kind or a failing watch an error at the start, not something to wait out.
 	impatient bool
 
@@ -42,8 +44,8 @@ type Controller struct {
 }
 
 var (
-	errFilling     = errors.New("the caches are filling")
-	errReinstalled = errors.New("a watched kind was installed again")
+	errFilling    = errors.New("the caches are filling")
+	errStartAgain = errors.New("the controller needs new caches")
 )
 
 // Run blocks until ctx has ended and the running passes have finished. It fails
@@ -56,7 +58,7 @@ func (c *Controller) Run(ctx context.Context) error {
 			if err == nil {
 				err = newLoop(c, found).run(ctx, passes)
 			}
-			if ctx.Err() != nil || !errors.Is(err, errReinstalled) {
+			if ctx.Err() != nil || !errors.Is(err, errStartAgain) {
 				return err
 			}
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"kite/internal/base/trim"
 	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
 )
@@ -22,7 +23,11 @@ type filter struct {
 func newFilter(spec *Spec, res *kube.Resource, f finalizer) filter {
 	pods := res.Is("", "pods")
 	asked := spec.Generation == FilterNone || spec.Generation == FilterAllButPods && pods
-	return filter{passesAll: asked || keepsNoGeneration(res), checksContent: !pods, fields: spec.WatchFields, finalizer: f}
+	return filter{passesAll: asked || keepsNoGeneration(res), checksContent: !keepsGeneration(res), fields: spec.WatchFields, finalizer: f}
+}
+
+func keepsGeneration(res *kube.Resource) bool {
+	return res.Is("", "pods") || res.Group == "batch" || res.Group == "apps" && res.Plural != "controllerrevisions"
 }
 
 // keepsNoGeneration knows the built-in kinds for which the server never raises
@@ -44,6 +49,7 @@ func (f filter) matters(old, obj *kube.Object) bool {
 	case f.finalizer.wasMeddledWith(old, obj):
 		return true
 	}
+	old, obj = kube.Alike(old, obj)
 	before, after := gjson.Parse(old.JSON), gjson.Parse(obj.JSON)
 	differs := func(path rawjson.Path) bool { return !rawjson.Same(path.In(before), path.In(after)) }
 	return slices.ContainsFunc(f.fields, differs) || f.checksContent && !sameContent(before, after)
@@ -57,7 +63,7 @@ func sameContent(before, after gjson.Result) bool {
 func content(obj gjson.Result) (members []gjson.Result) {
 	obj.ForEach(func(key, value gjson.Result) bool {
 		// A list gives the kind and apiVersion of its items in another place than a watch does.
-		if !slices.Contains([]string{"metadata", "status", "kind", "apiVersion"}, key.Str) {
+		if !slices.Contains([]string{"metadata", "status", "kind", "apiVersion", trim.AbsentKey}, key.Str) {
 			members = append(members, key, value)
 		}
 		return true

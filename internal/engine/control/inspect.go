@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"kite/internal/engine/health"
+	"kite/internal/kube"
 )
 
 // InspectPath is where the health server gives a list of [Report] to loopback clients.
@@ -25,6 +26,8 @@ type Report struct {
 	// Failing counts the objects whose last pass failed; Failures has the first of them.
 	Failing  int       `json:"failing"`
 	Failures []Failure `json:"failures,omitempty"`
+	// Caches are those that it uses, perhaps with other controllers.
+	Caches []kube.CacheReport `json:"caches,omitempty"`
 }
 
 // A Failure is an object whose last pass failed.
@@ -69,7 +72,7 @@ func (c *Controller) inspect() Report {
 	stats := l.scheduler.Stats()
 	report.Kind = l.kinds.primary.String()
 	report.Objects, report.Queued, report.Running = stats.Objects, stats.Queued, stats.Running
-	report.Failing = len(stats.Failing)
+	report.Failing, report.Caches = len(stats.Failing), l.cacheReports()
 	for _, failing := range stats.Failing[:min(len(stats.Failing), maxFailures)] {
 		failure := Failure{Object: failing.Key.String(), Error: failing.Error, Attempts: failing.Attempts}
 		if failing.Retries {

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/utils/clock"
 
+	"kite/internal/base/trim"
 	"kite/internal/engine/control/children"
 	"kite/internal/engine/control/reads"
 	"kite/internal/engine/control/schedule"
@@ -35,13 +36,15 @@ type loop struct {
 	filled  atomic.Bool
 	// warmed is set once a standby has started the watches of its parents' children.
 	warmed atomic.Bool
+	// trimsCaches is what [Controller.trims] was when the loop began.
+	trimsCaches bool
 	// actingSince is set before the first pass.
 	actingSince time.Time
 }
 
 func newLoop(c *Controller, found kinds) *loop {
 	spec := &c.spec
-	l := &loop{Controller: c, kinds: found, finalizer: newFinalizer(spec, found.primary)}
+	l := &loop{Controller: c, kinds: found, finalizer: newFinalizer(spec, found.primary), trimsCaches: c.trims()}
 	l.filter = newFilter(spec, found.primary, l.finalizer)
 	l.reads = reads.NewTracker(l.readChanged)
 	l.mapper = reads.NewMapper(spec.Backoff, schedule.LongestBackoff)
@@ -108,26 +111,26 @@ func (l *loop) run(ctx, passes context.Context) error {
 }
 
 func (l *loop) startWatches() (err error) {
-	if l.primary, err = l.startWatch(l.kinds.primary, l.spec.Selection, l.observe); err != nil {
+	if l.primary, err = l.startWatch(l.kinds.primary, l.spec.Selection, l.keptOfPrimary(), l.observe); err != nil {
 		return err
 	}
 	for _, res := range l.kinds.owned {
 		changed := watches.LaterVersions(func(obj *kube.Object) { l.ownedChanged(res, obj) })
-		if _, err := l.startWatch(res, Selection{Namespaces: l.spec.OwnedNamespaces(l.kinds.primary)}, changed); err != nil {
+		if _, err := l.startWatch(res, Selection{Namespaces: l.spec.OwnedNamespaces(l.kinds.primary)}, l.keptOf(res), changed); err != nil {
 			return err
 		}
 	}
 	for i, res := range l.kinds.related {
 		changed := watches.LaterVersions(func(obj *kube.Object) { l.relatedChanged(i, obj) })
-		if _, err := l.startWatch(res, l.spec.Related[i].Selection, changed); err != nil {
+		if _, err := l.startWatch(res, l.spec.Related[i].Selection, l.keptOf(res), changed); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *loop) startWatch(res *kube.Resource, of Selection, notify func(kube.Change)) (*watches.Watch, error) {
-	w, err := watches.Start(l.client, res, watches.Selection{Namespaces: of.Namespaces, Labels: of.Labels, Fields: of.Fields}, notify)
+func (l *loop) startWatch(res *kube.Resource, of Selection, keep *trim.Fields, notify func(kube.Change)) (*watches.Watch, error) {
+	w, err := watches.Start(l.client, res, watches.Selection{Namespaces: of.Namespaces, Labels: of.Labels, Fields: of.Fields, Keep: keep}, notify)
 	if err == nil {
 		l.fixed = append(l.fixed, w)
 	}

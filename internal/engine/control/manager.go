@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"kite/internal/engine/election"
 	"kite/internal/engine/health"
@@ -45,6 +46,7 @@ type Manager struct {
 	options Options
 	// declaredKinds has the names of the script's own CRDs.
 	declaredKinds sync.Map
+	keepsWhole    atomic.Bool
 
 	// mu guards the rest. Methods that need it held end in Locked.
 	mu          sync.Mutex
@@ -73,7 +75,7 @@ func (m *Manager) Add(client *kube.Client, spec Spec) (*Controller, error) {
 	}
 	c := &Controller{
 		client: client, spec: spec, title: title, drive: (*loop).runUntilStopped,
-		declaredKinds: &m.declaredKinds, otherClusters: m.options.OtherClusters,
+		declaredKinds: &m.declaredKinds, keepsWhole: &m.keepsWhole, otherClusters: m.options.OtherClusters,
 		log:   m.options.Log.With("controller", spec.Name),
 		meter: m.options.Metrics.Meter(title, spec.Workers),
 	}

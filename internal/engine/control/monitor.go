@@ -32,6 +32,9 @@ func (l *loop) monitor(ctx context.Context) (fatal error) {
 			l.scheduler.DropDepartures(standbyMemory)
 		}
 		switch problem := l.watchProblem(); {
+		case l.trimsCaches && !l.trims() && !l.impatient:
+			l.log.Warn("the caches kept too little, so the controller starts again with whole objects")
+			fatal = errStartAgain
 		case problem == nil && logged != "":
 			logged = ""
 			l.log.Info("the watches work again")
@@ -62,5 +65,5 @@ func (l *loop) kindRemoved() bool {
 func (l *loop) awaitReinstall(ctx context.Context) error {
 	_ = l.client.Rediscover(ctx) // if this fails, so will the next loop's watch
 	_, _ = l.awaitKinds(ctx)
-	return errReinstalled
+	return errStartAgain
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"kite/internal/base/trim"
 	"kite/internal/engine/control/children"
 	"kite/internal/engine/control/schedule"
 	"kite/internal/engine/election"
@@ -18,6 +19,9 @@ type Spec struct {
 	Name string
 	Selection
 	Handlers
+
+	// Reads returns what the script reads of a kind's objects. Nil, for the function or its result, stands for everything.
+	Reads func(*kube.Resource) *trim.Fields
 
 	Workers int
 	// Poll and Resync are off at zero.

@@ -109,7 +109,7 @@ func (k kindIndex) get(ctx context.Context, owner Owner, namespace string) (*kub
 	}
 	key := resource.Key(namespace, owner.Name)
 	if cached := k.client.Peek(resource, key); cached != nil && cached.UID == owner.UID {
-		return k.client.GetCached(ctx, resource, key)
+		return k.client.GetCached(ctx, resource, key, nil)
 	}
 	object, err := k.client.Get(ctx, resource, key)
 	if apierrors.IsNotFound(err) || err == nil && object.UID != owner.UID {

@@ -57,8 +57,8 @@ func (e *entry) amendLocked(q kube.Query, found *kube.Object) *kube.Object {
 	if e == nil || !e.written {
 		return found
 	}
-	// A cache can hold what the preview made up, and a list nothing but metadata.
-	if found != nil && found.ResourceVersion != inventedVersion && found.Get("kind").Str == e.resource.Kind {
+	// A cache can hold what the preview made up, or a part of an object, and a list nothing but metadata.
+	if found != nil && found.Kept == nil && found.ResourceVersion != inventedVersion && found.Get("kind").Str == e.resource.Kind {
 		e.followLocked(found)
 	}
 	if e.result == nil || !q.Selects(e.result) {

@@ -20,6 +20,9 @@ func clone(v starlark.Value, plain bool, depth int) (starlark.Value, error) {
 		if v.raw != "" {
 			return &Dict{raw: v.raw, isMetadata: v.isMetadata}, nil
 		}
+		if v.cuts != nil {
+			return &Dict{raw: v.cuts.text, isMetadata: v.isMetadata}, nil
+		}
 		return cloneItems(&Dict{isMetadata: v.isMetadata}, v, plain, depth)
 	case *starlark.Dict:
 		return cloneItems(starlark.NewDict(v.Len()), v, plain, depth)

@@ -17,6 +17,8 @@ type Dict struct {
 	entries []entry
 	index   map[string]int // positions in entries, kept for large dicts only
 
+	cuts *cuts // nil unless the text was trimmed
+
 	isMetadata bool
 	detached   []entry // empty labels and annotations handed out but not written yet
 	parent     *Dict   // set while this dict is in parent.detached
@@ -59,7 +61,9 @@ func (d *Dict) open() {
 	})
 	d.entries = make([]entry, 0, len(found))
 	for _, e := range found {
-		d.put(e)
+		if !d.noteCuts(e) {
+			d.put(e)
+		}
 	}
 	d.raw = ""
 }
@@ -114,6 +118,7 @@ func (d *Dict) Lookup(key string) starlark.Value {
 	if i := d.position(key); i >= 0 {
 		return d.valueAt(i)
 	}
+	d.needAbsent(key)
 	return nil
 }
 
@@ -157,7 +162,7 @@ func (d *Dict) Set(key string, value starlark.Value) error {
 }
 
 func (d *Dict) checkMutable(verb string) error {
-	d.open()
+	d.openWhole()
 	if d.frozen {
 		return fmt.Errorf("cannot %s frozen AttrDict", verb)
 	}
@@ -184,11 +189,15 @@ func (d *Dict) Freeze() {
 
 func (d *Dict) Type() string          { return "AttrDict" }
 func (d *Dict) String() string        { return format(d) }
-func (d *Dict) Truth() starlark.Bool  { return d.Len() > 0 }
 func (d *Dict) Hash() (uint32, error) { return 0, errors.New("unhashable type: AttrDict") }
 
-func (d *Dict) Len() int {
+func (d *Dict) Truth() starlark.Bool {
 	d.open()
+	return len(d.entries) > 0 || d.cuts != nil
+}
+
+func (d *Dict) Len() int {
+	d.openWhole()
 	return len(d.entries)
 }
 
@@ -205,10 +214,15 @@ func (d *Dict) Has(key starlark.Value) (bool, error) { return d.find(key) >= 0, 
 
 func (d *Dict) find(key starlark.Value) int {
 	d.open()
-	if name, ok := key.(starlark.String); ok {
-		return d.position(string(name))
+	name, ok := key.(starlark.String)
+	if !ok {
+		return -1
 	}
-	return -1
+	i := d.position(string(name))
+	if i < 0 {
+		d.needAbsent(string(name))
+	}
+	return i
 }
 
 func (d *Dict) SetKey(key, value starlark.Value) error {
@@ -235,7 +249,7 @@ func (d *Dict) HasAttr(name string) bool {
 }
 
 func (d *Dict) AttrNames() []string {
-	d.open()
+	d.openWhole()
 	var names []string
 	for name := range dictMethods {
 		names = append(names, name)
@@ -294,7 +308,7 @@ func (d *Dict) setAll(items []starlark.Tuple) error {
 }
 
 func (d *Dict) Iterate() starlark.Iterator {
-	d.open()
+	d.openWhole()
 	if !d.frozen {
 		d.iterators++
 	}

@@ -17,18 +17,31 @@ const maxJSONSize = 64 << 20
 
 // ToJSON returns v as JSON text, with keys in the script's order. An error
 // names the path of the offending value but not its content, which may be secret.
-func ToJSON(v starlark.Value) (string, error) {
+func ToJSON(v starlark.Value) (string, error) { return encoder{}.encode(v) }
+
+type encoder struct {
+	text       []byte
+	allowsCuts bool
+}
+
+func (e encoder) encode(v starlark.Value) (string, error) {
 	if d, ok := v.(*Dict); ok && d.raw != "" {
-		return d.raw, nil
+		return e.checked(d.raw), nil
 	}
-	e := encoder{text: make([]byte, 0, 512)}
+	e.text = make([]byte, 0, 512)
 	if err := e.value(v, 0); err != nil {
 		return "", err
 	}
 	return string(e.text), nil
 }
 
-type encoder struct{ text []byte }
+// checked returns text that is copied as it is.
+func (e *encoder) checked(raw string) string {
+	if !e.allowsCuts {
+		NeedWhole(raw)
+	}
+	return raw
+}
 
 // A pathError gains the steps of its path as it travels up.
 type pathError struct {
@@ -125,7 +138,7 @@ func (e *encoder) member(i int, member entry, depth int) *pathError {
 	}
 	e.text = append(e.text, ':')
 	if member.value == nil {
-		e.text = append(e.text, member.raw...)
+		e.text = append(e.text, e.checked(member.raw)...)
 	} else if err := e.value(member.value, depth+1); err != nil {
 		return err.under("." + member.key)
 	}
@@ -134,7 +147,11 @@ func (e *encoder) member(i int, member entry, depth int) *pathError {
 
 func (e *encoder) dict(d *Dict, depth int) *pathError {
 	if d.raw != "" {
-		e.text = append(e.text, d.raw...)
+		e.text = append(e.text, e.checked(d.raw)...)
+		return nil
+	}
+	if d.cuts != nil {
+		e.text = append(e.text, e.checked(d.cuts.text)...)
 		return nil
 	}
 	e.text = append(e.text, '{')

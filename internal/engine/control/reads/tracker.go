@@ -139,7 +139,7 @@ func (t *Tracker) announce(about topic, source kube.Ref) {
 }
 
 func (t *Tracker) startWatch(id feedID, q kube.Query) (*feed, error) {
-	of := watches.Selection{Namespaces: []string{strings.Clone(q.Namespace)}, Labels: q.Labels, Fields: q.Fields}
+	of := watches.Selection{Namespaces: []string{strings.Clone(q.Namespace)}, Labels: q.Labels, Fields: q.Fields, Keep: q.Keep}
 	w, err := watches.Start(id.client, q.Resource, of, func(change kube.Change) {
 		if !change.Initial {
 			source := q.Resource.Ref(change.Key())

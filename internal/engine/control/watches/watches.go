@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"kite/internal/base/trim"
 	"kite/internal/kube"
 )
 
@@ -14,6 +15,8 @@ type Selection struct {
 	// Namespaces is empty for all.
 	Namespaces     []string
 	Labels, Fields string
+	// Keep is as in a [kube.Query].
+	Keep *trim.Fields
 }
 
 // A Watch does not change once it is started, so it needs no lock.
@@ -31,7 +34,7 @@ func Start(client *kube.Client, res *kube.Resource, of Selection, notify func(ku
 		namespaces = []string{""}
 	}
 	for _, namespace := range namespaces {
-		cache, err := client.Watch(kube.Query{Resource: res, Namespace: namespace, Labels: of.Labels, Fields: of.Fields})
+		cache, err := client.Watch(kube.Query{Resource: res, Namespace: namespace, Labels: of.Labels, Fields: of.Fields, Keep: of.Keep})
 		if err != nil {
 			w.Stop()
 			return nil, err
