@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -84,11 +85,7 @@ func (f Folder) Write(dir string) error {
 		}
 	}
 	for _, name := range names {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, []byte(f[name]), 0o644); err != nil {
+		if err := writeGenerated(filepath.Join(dir, name), f[name]); err != nil {
 			return err
 		}
 	}
@@ -98,6 +95,32 @@ func (f Folder) Write(dir string) error {
 		}
 	}
 	return err
+}
+
+// privateKey finds the key of a TLS Secret, but not a template for one, and a PEM key among the script's files.
+var privateKey = regexp.MustCompile(`(?m)^  tls\.key: [A-Za-z0-9+/]|PRIVATE KEY-----`)
+
+// writeGenerated lets only its owner read a file that holds a private key.
+func writeGenerated(path, content string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	if !privateKey.MatchString(content) {
+		return os.WriteFile(path, []byte(content), 0o644)
+	}
+	// An earlier file would keep its mode, so a new one, which starts as 0600, takes its place.
+	file, err := os.CreateTemp(filepath.Dir(path), ".kite-*")
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(content)
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return nil
 }
 
 // generatedIn lists the files with the signature, in the places where a folder has any.

@@ -123,3 +123,44 @@ func TestOutReplacesOnlyItsOwnFiles(t *testing.T) {
 		generate(t, dir, append(strings.Fields(args), "--image=a")...).WaitExit(2)
 	}
 }
+
+func TestOutHidesPrivateKeys(t *testing.T) {
+	t.Parallel()
+	const script = `k8s.webhook("/a", validate = lambda obj: read_text("signing.pem"))`
+	const pem = "-----BEGIN EC PRIVATE KEY-----\nAAAA\n-----END EC PRIVATE KEY-----\n"
+	for _, c := range []struct{ format, pem, want string }{
+		{"yaml", "", "install.yaml"},
+		{"kustomize", "", "secret.yaml"},
+		{"kustomize", pem, "configmap.yaml secret.yaml"},
+		{"helm", pem, "configmap.yaml"},
+	} {
+		dir := writeFiles(t, map[string]string{"webhook.star": script, "signing.pem": c.pem})
+		// The second run finds files that all can read.
+		for run := range 2 {
+			testenv.Start(t, testenv.Command{Dir: dir, Args: []string{
+				"kube", "gen-webhook-artifacts", "--image=kite", "--rule=resource=pods", "--out=out", "--format=" + c.format,
+			}}).WaitExit(0)
+			var private []string
+			err := filepath.Walk(filepath.Join(dir, "out"), func(path string, info os.FileInfo, err error) error {
+				if err != nil || info.IsDir() {
+					return err
+				}
+				if info.Mode().Perm() == 0o600 {
+					private = append(private, info.Name())
+				}
+				return os.Chmod(path, 0o644)
+			})
+			if got := strings.Join(private, " "); err != nil || got != c.want {
+				t.Errorf("%s, run %d: only the owner can read %q, want %q: %v", c.format, run, got, c.want, err)
+			}
+		}
+	}
+}
+
+func TestTheDefaultAccountGetsANote(t *testing.T) {
+	t.Parallel()
+	dir := writeFiles(t, map[string]string{"controller.star": `k8s.control("pods", reconcile = print)`})
+	generated := generate(t, dir, "--image=a", "--name=default")
+	generated.WaitExit(0)
+	generated.WaitOutput("every Pod that names no ServiceAccount")
+}

@@ -62,6 +62,9 @@ func NewManifests(a *Analysis, install Install) (*Manifests, error) {
 	if !install.NoNamespace && namespace != metav1.NamespaceDefault && !strings.HasPrefix(namespace, "kube-") {
 		m.Base = append(m.Base, &corev1.Namespace{TypeMeta: typeOf("v1", "Namespace"), ObjectMeta: metav1.ObjectMeta{Name: namespace}})
 	}
+	if name == "default" {
+		a.note("every Pod that names no ServiceAccount runs as default, and so gets the script's rights; choose another --name")
+	}
 	m.Base = append(m.Base, &corev1.ServiceAccount{TypeMeta: typeOf("v1", "ServiceAccount"), ObjectMeta: m.Meta})
 	m.Base = append(append(m.Base, roles(m.Meta, a.Rules)...), configMap(m.Meta, a.Bundle))
 	if install.Replicas > 1 {
