@@ -55,6 +55,7 @@ A rule has the keys resource, group (default *), version (default *), operations
 		if flags.output.explain {
 			webhooks.CertDir = ""
 		} else {
+			webhooks.ClusterNamed = flags.client.Kubeconfig != "" || flags.client.Context != ""
 			webhooks.Installed = func(namespace, name string) (generator.KeyPair, string, error) {
 				return installedKeyPair(cmd.Context(), flags.client, kube.Key{Namespace: namespace, Name: name})
 			}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"kite/internal/base/input"
 	"kite/internal/engine/admission"
@@ -62,6 +63,10 @@ func (m *Manifests) keyPair(a *Analysis, w Webhooks) (pair KeyPair, replaced []b
 func (m *Manifests) installedOrNewKeyPair(a *Analysis, w Webhooks) (pair KeyPair, replaced []byte, err error) {
 	if w.Installed != nil {
 		installed, cluster, err := w.Installed(m.Meta.Namespace, m.secretName())
+		// A user who may not read Secrets can still make a first installation.
+		if err != nil && w.ClusterNamed && !apierrors.IsForbidden(err) {
+			return pair, nil, fmt.Errorf("looking for the installed certificate: %w", err)
+		}
 		if err == nil && len(installed.Cert) == 0 {
 			err = fmt.Errorf("%s has none", cluster)
 		}

@@ -101,6 +101,12 @@ func TestCertDirKeepsOneCertificate(t *testing.T) {
 		return generated
 	}
 	run(0).WaitOutput("the webhook fails until its Pods are replaced")
+	for _, mistyped := range []string{"--context=absent", "--kubeconfig=absent"} {
+		run(1, mistyped, "--cert-dir", dir).WaitOutput("looking for the installed certificate")
+	}
+	if _, err := os.Stat(dir); err == nil {
+		t.Error("a run that failed saved a certificate")
+	}
 	first, second := run(0, "--cert-dir", dir), run(0, "--cert-dir", dir)
 	if first.Stdout() != second.Stdout() || strings.Contains(second.Stderr(), "certificate is new") {
 		t.Error("the second run did not give the same manifests")

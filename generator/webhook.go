@@ -27,6 +27,8 @@ type Webhooks struct {
 	// Installed, if set, is asked before a new certificate is made. It returns the pair in a
 	// Secret, or none if that does not exist, and the cluster that it asked.
 	Installed func(namespace, name string) (pair KeyPair, cluster string, err error)
+	// ClusterNamed says that the user chose the cluster, so that failing to reach it is an error.
+	ClusterNamed bool
 	// FailOpen admits requests while the webhook cannot be reached.
 	FailOpen bool
 	// Excluded namespaces are never reviewed, and neither is the webhook's own.
@@ -102,6 +104,9 @@ func (w Webhooks) check(a *Analysis) error {
 		if rule.Path != "" && !slices.Contains(admitting, rule.Path) {
 			return fmt.Errorf("--rule: the script has no webhook at %s, only at %s", rule.Path, strings.Join(admitting, ", "))
 		}
+		if err := rule.checkReach(a); err != nil {
+			return fmt.Errorf("--rule: %w", err)
+		}
 	}
 	return nil
 }
@@ -154,6 +159,9 @@ func (m *Manifests) register(a *Analysis, w Webhooks, trusted trust) {
 		if len(hook.Rules) == 0 {
 			a.note("%s: no --rule covers %s, so the API server will not call it", server.Place, path)
 			continue
+		}
+		if !server.Call.Has("validate") && onlyDeletions(hook.Rules) {
+			a.note("%s: the rules send only deletions to %s, and mutate is skipped for those", server.Place, path)
 		}
 		if hook.Name = m.serviceHost(); i > 0 {
 			hook.Name = fmt.Sprintf("%d.%s", i+1, hook.Name)

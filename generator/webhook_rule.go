@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kite/internal/base/spell"
 )
@@ -52,6 +53,9 @@ func ParseWebhookRule(text string) (rule WebhookRule, _ error) {
 	for _, group := range lists["group"] {
 		if group == "core" || group == `""` {
 			group = ""
+		}
+		if group != "" && group != "*" && len(validation.IsDNS1123Subdomain(group)) > 0 {
+			return rule, fmt.Errorf("group %q is not a lower-case name without a version, as in group=apps version=v1", group)
 		}
 		rule.APIGroups = append(rule.APIGroups, group)
 	}

@@ -153,3 +153,38 @@ func TestWebhookMistakes(t *testing.T) {
 		}
 	}
 }
+
+func TestRulesThatMatchNothing(t *testing.T) {
+	t.Parallel()
+	const script = `k8s.apply(k8s.obj.crd("example.com", "v1", "Site", "sites"))
+k8s.webhook("/a", mutate = lambda obj: obj)`
+	for _, c := range []struct {
+		rule string
+		code int
+		want string
+	}{
+		{"resource=deployment", 1, "write group=apps resource=deployments"},
+		{"resource=pods,cm", 1, "write group=core resource=configmaps"},
+		{"group=example.com resource=site/status", 1, "write group=example.com resource=sites"},
+		{"group=apps resource=deployments,pods", 1, "write group=core resource=pods"},
+		{"group=v1 resource=pods", 1, "write group=core resource=pods"},
+		{"group=app resource=*", 1, "there is no API group app"},
+		{"group=apps resource=deploymnts", 1, "did you mean deployments?"},
+		{"group=apps/v1 resource=deployments", 2, "without a version"},
+		{"resource=pods/exec", 1, "is a CONNECT"},
+		{"resource=mutatingwebhookconfigurations", 1, "asks no webhook"},
+		{"resource=deploymnts", 0, "knows no resource deploymnts (did you mean deployments?)"},
+		{"group=networking.io resource=ingresses", 0, "only as group=networking.k8s.io resource=ingresses"},
+		{"resource=sites version=v2", 0, "knows no version v2 of sites"},
+		{"resource=pods operations=DELETE", 0, "mutate is skipped"},
+		{"group=core,apps,extensions resource=pods,deployments/scale,pods/exec operations=*", 0, ""},
+		{"group=other.example.com resource=*", 0, ""},
+		{"resource=sites,*/status version=v1", 0, ""},
+	} {
+		generated := generateWebhooks(t, script, "--cert-manager", "--rule="+c.rule)
+		code := generated.Wait()
+		if got := generated.Stderr(); code != c.code || !strings.Contains(got, c.want) || c.want == "" && strings.Contains(got, "Note:") {
+			t.Errorf("%s: want %d and %q, got %d and %s", c.rule, c.code, c.want, code, got)
+		}
+	}
+}
