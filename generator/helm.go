@@ -28,7 +28,9 @@ var chartFiles embed.FS
 type chart struct {
 	*Manifests
 	settings analysis.Settings
-	files    Folder
+	// varSchemas holds the name and the schema of each free variable, in turn.
+	varSchemas []string
+	files      Folder
 	// deployment is the JSON that the values take their defaults from.
 	deployment string
 }
@@ -48,6 +50,9 @@ func (m *Manifests) Chart(ctx context.Context) (Folder, error) {
 		return nil, err
 	}
 	c := &chart{Manifests: m, settings: settings, files: Folder{}, deployment: rawjson.Encode(m.Deployment)}
+	if err := c.tryVars(ctx); err != nil {
+		return nil, err
+	}
 	// The number of replicas is a value, so the budget is there in any case.
 	budget := tidy(rawjson.Encode(disruptionBudget(m.Meta)))
 	for _, object := range slices.DeleteFunc(objects, func(object string) bool { return object == budget }) {

@@ -179,16 +179,18 @@ func TestHelmRefusesUnsafeValues(t *testing.T) {
 	t.Parallel()
 	chart := chartOf(t, `k8s.control(var_str("kind", "pods"), namespace = env("WHERE", "shop"), reconcile = print)`)
 	for set, want := range map[string]string{
-		"replicas=2":                    "controller.star:1: with replicas above 1 every Pod would write",
-		"vars.kind=secrets":             "kind can change the script's rights",
-		"vars.knid=secrets":             "no such variable",
-		"env[0].name=KITE_VAR_KIND":     "set the script's variables with vars",
-		"env[0].name=WHERE":             "WHERE can change the script's rights",
-		"metrics.service.enabled=true":  "give it a health_port",
-		"replicaCount=2":                "replicaCount",
-		"replicas=many":                 "replicas",
-		"podLabels.app=other":           "app",
-		"resources.limits.memory=1 GiB": "memory",
+		"replicas=2":                          "controller.star:1: with replicas above 1 every Pod would write",
+		"vars.kind=secrets":                   "kind can change the script's rights",
+		"vars.knid=secrets":                   "no such variable",
+		"env[0].name=KITE_VAR_KIND":           "set the script's variables with vars",
+		"env[0].name=WHERE":                   "WHERE can change the script's rights",
+		"metrics.service.enabled=true":        "give it a health_port",
+		"replicaCount=2":                      "replicaCount",
+		"replicas=many":                       "replicas",
+		"podLabels.app=other":                 "app",
+		"resources.limits.memory=1 GiB":       "memory",
+		"resources.limits.memory=512":         "want 32Mi or more",
+		"image.repository=kite:2,image.tag=1": "has a tag already",
 	} {
 		if _, err := helm(t, nil, "template", "any", chart, "--set", set); err == nil || !strings.Contains(strings.SplitN(err.Error(), "\n", 2)[1], want) {
 			t.Errorf("--set %s: want a refusal with %q, got %v", set, want, err)
@@ -196,6 +198,24 @@ func TestHelmRefusesUnsafeValues(t *testing.T) {
 	}
 	// Helm removes a key that is set to null.
 	mustHelm(t, nil, "template", "any", chart, "--set", "resources=null,labels=null,podLabels=null,annotations=null,env=null,vars=null,image.tag=null")
+}
+
+func TestHelmChecksTheTypesOfVariables(t *testing.T) {
+	t.Parallel()
+	chart := chartOf(t, `COUNT, SIZE = var_int("count"), k8s.quantity(var_str("size", "1Gi"))
+k8s.control("pods", reconcile = lambda pod: print(var_str("text"), var_float("ratio"), var_bool("on"), var_list("list"), var_dict("dict")))`)
+	for _, vars := range []string{
+		`{"count":10000000,"size":"2Gi","text":80,"ratio":0.5,"on":true,"list":[1],"dict":{"a":1}}`,
+		`{"count":"-3","text":"1.10","ratio":"1e-7","on":"yes","list":"[1]","dict":"{}"}`,
+	} {
+		mustHelm(t, nil, "template", "any", chart, "--set-json", "vars="+vars)
+	}
+	for name, value := range map[string]string{"count": `"3x"`, "text": "1.10", "ratio": `"half"`, "on": `"maybe"`, "list": `"a,b"`, "dict": "[]"} {
+		_, err := helm(t, nil, "template", "any", chart, "--set-json", "vars."+name+"="+value)
+		if err == nil || !strings.Contains(strings.SplitN(err.Error(), "\n", 2)[1], name) {
+			t.Errorf("want a refusal of %s for %s, got %v", value, name, err)
+		}
+	}
 }
 
 func TestHelmWebhookKeepsItsCertificate(t *testing.T) {

@@ -73,7 +73,7 @@ func (c *chart) values() []value {
 			name: "replicas", doc: "Above 1, every controller of the script needs leader election.",
 			initial: cmp.Or(gjson.Get(c.deployment, "spec.replicas").Raw, "1"), schema: `{"type":"integer","minimum":0}`,
 		},
-		{name: "vars", doc: c.varsDoc(), initial: "{}", schema: anyMapping},
+		{name: "vars", doc: c.varsDoc(), initial: "{}", schema: c.varsSchema()},
 		{name: "env", initial: "[]", schema: namedItems},
 	}
 	for _, v := range podValues {

@@ -26,6 +26,20 @@ def reconcile(obj):
         k8s.delete(obj)
     print(read_text(var_str("fixed_file", "controller.star")))
 k8s.control("limitranges", reconcile = reconcile)`,
+		"roles": `
+ROLE, CHOICE = var_str("fixed_role", "view"), var_str("fixed_choice", "admin")
+if CHOICE not in ["admin", "other"]:
+    fail("no such role")
+def reconcile(obj):
+    print(var_str("free_text"), var_int("free_limit"))
+    names = [ROLE, CHOICE, "tier-%d" % var_int("fixed_tier", 1), var_dict("fixed_by_team").get("a", "edit"), obj.data.role]
+    for name in names + var_list("fixed_more", ["more"]):
+        k8s.create(k8s.obj.role_binding(name = "a", role_ref = k8s.obj.role_ref(kind = "ClusterRole", name = name)))
+k8s.control("configmaps", reconcile = reconcile)`,
+		"declared kinds": `
+k8s.requires("jobs", ["delete"])
+KIND, SIZE = var_str("fixed_kind", "secrets"), k8s.quantity(var_str("free_size", "1Gi"))
+k8s.control("configmaps", reconcile = lambda obj: print(k8s.delete(KIND, obj.data.name)))`,
 		"starting": `
 def main():
     k8s.control(var_str("fixed_kind", "pods"), reconcile = lambda obj: print(var_str("free_text")),

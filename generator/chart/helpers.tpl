@@ -21,7 +21,12 @@
 {{- define "CHART.image" -}}
 {{- .Values.image.repository -}}
 {{- if not (kindIs "invalid" .Values.image.tag) -}}
-{{- with include "CHART.text" .Values.image.tag }}{{ ternary "@" ":" (hasPrefix "sha256:" .) }}{{ . }}{{ end -}}
+{{- with include "CHART.text" .Values.image.tag -}}
+{{- if and (regexMatch ":[^/]*$" $.Values.image.repository) (or (contains "@" $.Values.image.repository) (not (hasPrefix "sha256:" .))) -}}
+{{- fail "image.repository has a tag already; move it to image.tag" -}}
+{{- end -}}
+{{- ternary "@" ":" (hasPrefix "sha256:" .) }}{{ . -}}
+{{- end -}}
 {{- end -}}
 {{- end -}}
 
@@ -46,6 +51,7 @@
 {{- $number := regexFind "^[0-9.]+" $text -}}
 {{- $units := dict "" 1 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 -}}
 {{- $bytes := mulf $number (get $units (trimPrefix $number $text)) | int64 -}}
+{{- if lt $bytes 33554432 }}{{ fail "resources.limits.memory: want 32Mi or more, as in 512Mi or 2Gi" }}{{ end -}}
 {{- $env = prepend $env (dict "name" "GOMEMLIMIT" "value" (printf "%dMiB" (div (mul $bytes 9) 10485760))) -}}
 {{- end -}}
 {{- toJson $env -}}
