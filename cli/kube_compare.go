@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,18 +17,19 @@ import (
 
 // compareFlags ask a generator for the breaking changes of its CRDs.
 type compareFlags struct {
-	with          string
+	sources       []string
 	allowBreaking bool
 }
 
 func (f *compareFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().Func("compare-crds", "fail at breaking changes from the CRDs of a `SOURCE`: \"installed\", a YAML file or a .star file",
-		checked(&f.with, func(source string) error {
-			if source == "" {
-				return errors.New(`want "installed" or a file`)
-			}
-			return nil
-		}))
+	const usage = "fail at breaking changes from the CRDs of a `SOURCE`: \"installed\", a YAML file or a .star file; repeatable"
+	cmd.Flags().Func("compare-crds", usage, func(source string) error {
+		if source == "" {
+			return errors.New(`want "installed" or a file`)
+		}
+		f.sources = append(f.sources, source)
+		return nil
+	})
 	cmd.Flags().BoolVar(&f.allowBreaking, "allow-breaking", false, "name what --compare-crds finds, but do not fail")
 }
 
@@ -43,21 +45,24 @@ func (f *generateFlags) checkCRDs(ctx context.Context, options generator.Options
 
 // check returns the breaking changes as an error, or as notes if they are allowed.
 func (f *compareFlags) check(ctx context.Context, m *generator.Manifests, options generator.Options, cluster kube.Options) (notes []string, err error) {
-	var earlier []string
-	switch f.with {
-	case "":
-		return nil, nil
-	case "installed":
-		earlier, notes, err = installedCRDs(ctx, m, cluster)
-	default:
-		if earlier, err = analysis.ReadCRDs(ctx, f.with, options); err == nil && len(earlier) == 0 {
-			err = errors.New(f.with + " gives no CustomResourceDefinition")
+	var changes []string
+	for _, source := range f.sources {
+		var earlier, absent []string
+		if source == "installed" {
+			earlier, absent, err = installedCRDs(ctx, m, cluster)
+		} else if earlier, err = analysis.ReadCRDs(ctx, source, options); err == nil && len(earlier) == 0 {
+			err = errors.New(source + " gives no CustomResourceDefinition")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--compare-crds: %w", err)
+		}
+		notes = append(notes, absent...)
+		for _, change := range m.BreakingChanges(earlier) {
+			if !slices.Contains(changes, change) {
+				changes = append(changes, change)
+			}
 		}
 	}
-	if err != nil {
-		return nil, fmt.Errorf("--compare-crds: %w", err)
-	}
-	changes := m.BreakingChanges(earlier)
 	if len(changes) > 0 && !f.allowBreaking {
 		return nil, fmt.Errorf("these changes of CRDs can break clients or lose data; --allow-breaking accepts them:\n  %s", strings.Join(changes, "\n  "))
 	}

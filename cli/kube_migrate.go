@@ -21,7 +21,8 @@ func newMigrateCommand() *cobra.Command {
 If that succeeds, the versions that are no longer served are retired: they leave the
 CRD's status.storedVersions and the objects' managedFields, and can then be removed.
 
-The objects' content does not change. The command can be stopped and run again.`,
+Each object is stored as the conversion webhook returns it, so a field that this drops
+is lost. The command can be stopped and run again.`,
 		Example: `  kite kube migrate backups.example.com --dry-run
   kite kube migrate backups.example.com`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -44,11 +45,16 @@ The objects' content does not change. The command can be stopped and run again.`
 		}
 		return run.WithClient(cmd.Context(), flags.config(cmd), func(client *kube.Client) error {
 			migration, err := crd.PlanMigration(cmd.Context(), client, args[0])
-			if err == nil && !*dryRun {
-				err = migration.Run(cmd.Context())
-			}
 			if err != nil {
 				return err
+			}
+			for _, difference := range migration.Converted {
+				cmd.PrintErrf("Note: %s; kite cannot check that the conversion keeps that data\n", difference)
+			}
+			if !*dryRun {
+				if err := migration.Run(cmd.Context()); err != nil {
+					return err
+				}
 			}
 			_, err = io.WriteString(cmd.OutOrStdout(), describeMigration(migration, *dryRun))
 			return err

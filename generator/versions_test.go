@@ -114,6 +114,7 @@ func TestAnOperatorMovesToANewVersionAndRetiresTheOld(t *testing.T) {
 		kite := work.Start(testenv.Command{Args: []string{"kube", "migrate", backups}})
 		kite.WaitExit(0)
 		kite.WaitOutput(want)
+		kite.WaitOutput("from v1alpha1 to v1, spec.cron is removed; kite cannot check")
 	}
 	last := func() *testenv.Process {
 		return o.generate("gen-controller-artifacts", "--controller=after/"+script, compare)
@@ -289,6 +290,9 @@ func TestComparingWithAnEarlierRelease(t *testing.T) {
 			}
 		}
 	}
+	twice := generate(t, dir, "--image=kite", "--compare-crds=first.star", "--compare-crds=controller.star")
+	twice.WaitExit(1)
+	twice.WaitOutput("spec.gone is removed")
 	allowed := generate(t, dir, "--image=kite", "--compare-crds=first.star", "--allow-breaking")
 	allowed.WaitExit(0)
 	allowed.WaitOutput("Note: breaking change: sites.example.com: v1: spec.gone is removed")

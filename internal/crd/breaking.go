@@ -19,6 +19,9 @@ func Breaking(earlier, next Definition) (found []string) {
 			found = append(found, fmt.Sprintf("%s changes from %s to %s", path, old, now))
 		}
 	}
+	for _, name := range missing(earlier.get("spec.names.shortNames"), next.get("spec.names.shortNames")) {
+		found = append(found, "the short name "+name+" is removed")
+	}
 	for _, old := range earlier.Versions() {
 		for _, change := range versionChanges(earlier, old, next) {
 			found = append(found, old.Name+": "+change)
@@ -48,6 +51,9 @@ func versionChanges(earlier Definition, old Version, next Definition) (found []s
 	if !old.subresources.Get("status").Exists() && now.subresources.Get("status").Exists() {
 		found = append(found, "the subresource status is new, so an ordinary write no longer sets the status")
 	}
+	for _, path := range missing(old.selectable, now.selectable) {
+		found = append(found, strings.TrimPrefix(path, ".")+" is no longer a selectable field")
+	}
 	c := compare(old, now)
 	found = slices.Concat(found, c.losses, c.refusals)
 	if storage := next.storageVersion(); !next.HasWebhook() && storage.Name != now.Name {
@@ -56,6 +62,11 @@ func versionChanges(earlier Definition, old Version, next Definition) (found []s
 		}
 	}
 	return found
+}
+
+// missing returns the texts of an old list that a new one lacks.
+func missing(old, now gjson.Result) []string {
+	return slices.DeleteFunc(texts(old), func(text string) bool { return slices.Contains(texts(now), text) })
 }
 
 // Losses names what an object loses if it is taken for another version without being converted.

@@ -70,6 +70,8 @@ func TestBreakingChangesOfAField(t *testing.T) {
 		{"{nullable: true}", "{}", "spec no longer takes null"},
 		{"{default: 1}", "{default: 2}", "spec changes its default from 1 to 2"},
 		{"{}", "{x-kubernetes-list-type: set}", "spec changes its list type from atomic to set"},
+		{"{}", "{x-kubernetes-map-type: atomic}", "spec changes its map type from granular to atomic"},
+		{"{}", "{x-kubernetes-map-type: granular}", ""},
 		{"{description: a}", "{description: b, x-kubernetes-list-type: atomic}", ""},
 	} {
 		got := strings.TrimPrefix(strings.Join(crd.Breaking(withSpec(t, c.old), withSpec(t, c.now)), "\n"), "v1: ")
@@ -99,6 +101,8 @@ func TestBreakingChangesOfVersions(t *testing.T) {
 		{both, unserved, "v1: the version is no longer served"},
 		{unserved + "\nstatus: {storedVersions: [v1, v2]}", last, "v1: the version is removed while objects may be stored in it; retire it first with kite kube migrate"},
 		{unserved + "\nstatus: {storedVersions: [v2]}", last, ""},
+		{"spec: {names: {shortNames: [a, b]}}", "spec: {names: {shortNames: [b, c]}}", "the short name a is removed"},
+		{"spec: {versions: [{OLD, LIVE, selectableFields: [{jsonPath: .a}]}]}", first, "v1: a is no longer a selectable field"},
 		{"spec: {scope: Namespaced}", "spec: {scope: Cluster}", "spec.scope changes from Namespaced to Cluster"},
 		{"spec: {versions: [{OLD, LIVE, subresources: {scale: {}}}]}", first, "v1: the subresource scale is removed"},
 	} {

@@ -23,7 +23,7 @@ type Version struct {
 	Name, APIVersion string
 	Served, Storage  bool
 
-	schema, subresources gjson.Result
+	schema, subresources, selectable gjson.Result
 }
 
 // Versions returns all versions, in the definition's order.
@@ -33,7 +33,7 @@ func (d Definition) Versions() (all []Version) {
 		name := v.Get("name").Str
 		all = append(all, Version{
 			Name: name, APIVersion: group + "/" + name, Served: v.Get("served").Bool(), Storage: v.Get("storage").Bool(),
-			schema: v.Get("schema.openAPIV3Schema"), subresources: v.Get("subresources"),
+			schema: v.Get("schema.openAPIV3Schema"), subresources: v.Get("subresources"), selectable: v.Get("selectableFields.#.jsonPath"),
 		})
 	}
 	return all

@@ -42,6 +42,9 @@ type Migration struct {
 	Storage string
 	// Retired are the versions that can be removed afterwards. StillServed are the others, apart from Storage.
 	Retired, StillServed []string
+	// Converted names the differences from a stored version that the webhook has to make up for. What it
+	// drops is lost, and no client can see that once the version is not served.
+	Converted []string
 	// Objects are those that exist when the migration is planned.
 	Objects []*kube.Object
 
@@ -69,9 +72,12 @@ func PlanMigration(ctx context.Context, client *kube.Client, kind string) (*Migr
 	m := &Migration{Definition: d, Storage: storage.Name, client: client, resource: new(*res)}
 	m.resource.Version = storage.Name
 	for _, v := range d.Versions() {
-		if losses := Losses(v, storage); len(losses) > 0 && !d.HasWebhook() && slices.Contains(d.storedVersions(), v.Name) {
-			return nil, fmt.Errorf("%s has no conversion, so rewriting its %s objects as %s would lose data: %s",
-				d.Name(), v.Name, storage.Name, strings.Join(losses, "; "))
+		if losses := strings.Join(Losses(v, storage), "; "); losses != "" && slices.Contains(d.storedVersions(), v.Name) {
+			if !d.HasWebhook() {
+				return nil, fmt.Errorf("%s has no conversion, so rewriting its %s objects as %s would lose data: %s",
+					d.Name(), v.Name, storage.Name, losses)
+			}
+			m.Converted = append(m.Converted, fmt.Sprintf("from %s to %s, %s", v.Name, storage.Name, losses))
 		}
 		if !v.Served {
 			m.Retired = append(m.Retired, v.Name)

@@ -1,6 +1,7 @@
 package crd
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -94,7 +95,14 @@ func changedMeanings(old, now gjson.Result) (found []string) {
 	if before, after := listType(old), listType(now); before != after {
 		found = append(found, fmt.Sprintf("changes its list type from %s to %s", before, after))
 	}
+	if before, after := mapType(old), mapType(now); before != after {
+		found = append(found, fmt.Sprintf("changes its map type from %s to %s", before, after))
+	}
 	return found
+}
+
+func mapType(schema gjson.Result) string {
+	return cmp.Or(schema.Get("x-kubernetes-map-type").Str, "granular")
 }
 
 func listType(schema gjson.Result) string {
