@@ -39,7 +39,7 @@ func followPage(t *testing.T, name, tool string, run func(env *testenv.Env, args
 			p := testenv.Start(t, testenv.Command{Dir: dir, Args: args})
 			if p.WaitExit(0); saved {
 				err = os.WriteFile(filepath.Join(dir, file), []byte(p.Stdout()), 0o644)
-			} else if got := p.Stderr() + p.Stdout(); got != command[3] {
+			} else if got := infoLine.ReplaceAllString(p.Stderr(), "") + p.Stdout(); got != command[3] {
 				t.Errorf("kite %s prints\n%swant\n%s", line, got, command[3])
 			}
 		}
@@ -62,3 +62,6 @@ func TestManual(t *testing.T) {
 		})
 	}
 }
+
+// infoLine is a log line that the manual leaves out.
+var infoLine = regexp.MustCompile(`(?m)^time=\S+ level=INFO .*\n`)

@@ -114,7 +114,6 @@ func TestAnOperatorMovesToANewVersionAndRetiresTheOld(t *testing.T) {
 		kite := work.Start(testenv.Command{Args: []string{"kube", "migrate", backups}})
 		kite.WaitExit(0)
 		kite.WaitOutput(want)
-		kite.WaitOutput("from v1alpha1 to v1, spec.cron is removed; kite cannot check")
 	}
 	last := func() *testenv.Process {
 		return o.generate("gen-controller-artifacts", "--controller=after/"+script, compare)

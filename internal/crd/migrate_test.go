@@ -2,6 +2,8 @@ package crd_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"kite/internal/testing/testenv"
@@ -84,6 +86,19 @@ func TestMigrationRefusesToLoseAField(t *testing.T) {
 	if writes := s.migrate(1, "would lose data: spec.title is removed").Requests().Writes(); len(writes) > 0 {
 		t.Errorf("it wrote:\n%s", writes)
 	}
+}
+
+func TestMigrationNamesWhatDependsOnTheConversion(t *testing.T) {
+	t.Parallel()
+	// There is no object to convert.
+	webhook := httptest.NewTLSServer(http.NotFoundHandler())
+	t.Cleanup(webhook.Close)
+	s := newShelf(t)
+	s.define(stores, "title", serves, "name")
+	s.define(hides, "title", stores, "name")
+	s.Patch("crd", s.name, fmt.Sprintf(
+		`spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: %q}}}}`, webhook.URL))
+	s.migrate(0, "from v1 to v2, spec.title is removed; kite cannot check", "--dry-run")
 }
 
 func TestAnObjectThatIsRefusedKeepsItsVersion(t *testing.T) {
