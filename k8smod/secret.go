@@ -44,7 +44,7 @@ var secretText = &runtime.Builtin{
 var errNoSuchKey = errors.New("has no key")
 
 func textOf(secret *kube.Object, key string) (string, error) {
-	name := secret.Get("kind").Str + " " + secret.Key.String()
+	name := secret.Get("kind").Str + " " + secret.String()
 	if !isSecret(secret.JSON) {
 		return "", fmt.Errorf("%s is not a Secret", name)
 	}

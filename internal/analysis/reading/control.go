@@ -37,7 +37,7 @@ func call(c *flow.Call, function flow.Value, args ...flow.Set) []flow.Return {
 	if function != flow.None[0] && !flow.DefinitionOf(function).IsValid() {
 		c.Escape(flow.Union(args...))
 	}
-	return c.Site.Call(flow.Set{function}, args...)
+	return c.Call(flow.Set{function}, args...)
 }
 
 func mayHaveStatus(result flow.Value) bool {

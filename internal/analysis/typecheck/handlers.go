@@ -27,7 +27,7 @@ func (s *survey) control(c *flow.Call) {
 			} else if flow.Needs(handler) > 1 {
 				args = []flow.Set{s.given(source{c.Pos, "event"}, eventType), obj}
 			}
-			for _, returned := range c.Site.Call(flow.Set{handler}, args...) {
+			for _, returned := range c.Call(flow.Set{handler}, args...) {
 				if function.CarriedOut {
 					s.carryOut(c, primaries, returned)
 				}
@@ -57,7 +57,7 @@ func (s *survey) followRelated(c *flow.Call) {
 				functions = flow.Union(functions, flow.Set{v})
 			}
 		}
-		c.Site.Call(functions, s.objectsOf(source{c.Pos, "related"}, s.subjects(c.Pos, kinds)))
+		c.Call(functions, s.objectsOf(source{c.Pos, "related"}, s.subjects(c.Pos, kinds)))
 	}
 }
 
@@ -124,7 +124,7 @@ func (s *survey) followConversions(c *flow.Call) {
 	}
 	for i, function := range functions {
 		obj := s.objectsOf(source{c.Pos, fmt.Sprint("conversion ", i)}, subjects)
-		for _, returned := range c.Site.Call(flow.Set{function}, obj) {
+		for _, returned := range c.Call(flow.Set{function}, obj) {
 			handOn(returned.Values, true)
 		}
 	}
@@ -135,7 +135,7 @@ func (s *survey) webhook(c *flow.Call) {
 	subjects := s.reviewed(c)
 	for _, param := range []string{"validate", "mutate"} {
 		obj, old := s.reviewedObjects(source{c.Pos, param}, subjects), s.reviewedObjects(source{c.Pos, "old " + param}, subjects)
-		for _, returned := range c.Site.Call(c.Arg(param), obj, s.admissionRequest(c, param, obj, old)) {
+		for _, returned := range c.Call(c.Arg(param), obj, s.admissionRequest(c, param, obj, old)) {
 			if param == "mutate" {
 				handOn(returned.Values, true)
 				continue

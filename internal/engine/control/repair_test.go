@@ -79,7 +79,7 @@ func TestFieldThatMakesTheMergedChildInvalidIsRemoved(t *testing.T) {
 	kite.Stop()
 	w.put("a", children(service, recreating))
 	expectInOrder(t, w.preview(t, 0, echo), "-     rollingUpdate:", "+     type: Recreate")
-	kite = w.run(echo)
+	w.run(echo)
 	w.settled("a", "Reconciled")
 	expect(t, "the Deployment", w.Get("deployment", "web").Str("[metadata.uid,spec.minReadySeconds,spec.strategy]"),
 		fmt.Sprintf(`[%q,7,{"type":"Recreate"}]`, uid))
