@@ -14,6 +14,8 @@ func etcdCommand(binary string, clientPort, peerPort int) []string {
 		"--peer-cert-file=etcd.crt", "--peer-key-file=etcd.key", "--peer-trusted-ca-file=etcd.crt", "--peer-client-cert-auth",
 		// The data never outlives the process.
 		"--unsafe-no-fsync",
+		// The default of 2 GiB holds fewer Pods than Kubernetes supports.
+		"--quota-backend-bytes=8589934592",
 	}
 }
 

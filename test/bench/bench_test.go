@@ -33,8 +33,8 @@ func TestReportStatesMisses(t *testing.T) {
 		"full/kite/cpu": {2.5}, "full/peer/cpu": {5},
 	}}}
 	for _, want := range []string{
-		"| Watch 10,000 Pods | wall time | 3.00 s (2.00–9.00) | 2.00 s | 1.50 | 1.2, **missed** |",
-		"|  | CPU time | 2.50 s | 5.00 s | 0.50 | 0.85, met |",
+		"| Watch 10,000 Pods | wall time | 3.00 s (2.00–9.00) | 2.00 s | 1.50 (1.00–4.50) | 1, **missed** |",
+		"|  | CPU time | 2.50 s | 5.00 s | 0.50 | 0.5, met |",
 		"| CPU per Pod, from 1,000 to 10,000 | 0.1 to 0.2 ms: 2.00 times | at most 1.3 times, **missed** |",
 	} {
 		if !strings.Contains(r.tables(), want) {
@@ -46,6 +46,18 @@ func TestReportStatesMisses(t *testing.T) {
 	}
 	if chart := r.chart(); !strings.Contains(chart, ">1.50 missed<") || !strings.Contains(chart, ">0.50<") {
 		t.Errorf("the chart lacks a ratio:\n%s", chart)
+	}
+}
+
+func TestRatiosComeFromPairedRounds(t *testing.T) {
+	r := results{"patch": {Samples: map[string][]float64{
+		"full/kite/size": {1000},
+		"full/kite/rss":  {1, 2, 4}, "full/peer/rss": {2, 4, 8}, // the ranges overlap, but each round agrees
+		"full/kite/cpu": {8, 8, 11}, "full/peer/cpu": {10, 10, 10},
+		"full/kite/wall": {3, 3, 3}, "full/peer/wall": {2, 2, 2},
+	}}}
+	if got, want := r.headline(), "| Patch 1,000 drifted Deployments | 0.50 | level | 1.50 |"; !strings.Contains(got, want) {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

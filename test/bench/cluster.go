@@ -1,17 +1,13 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
-	"slices"
-	"time"
+	"sync/atomic"
 
-	dto "github.com/prometheus/client_model/go"
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -32,6 +28,8 @@ type cluster struct {
 	*localcluster.Cluster
 	*kubernetes.Clientset
 	dynamic *dynamic.DynamicClient
+	// ownReads counts the benchmark's own, which are no controller's.
+	ownReads atomic.Int64
 }
 
 // withCluster gives use a new cluster, and then removes it.
@@ -46,6 +44,7 @@ func (b *bench) withCluster(ctx context.Context, use func(*cluster) error) (err 
 		return err
 	}
 	config.QPS = -1
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return readCounter{next, &c.ownReads} })
 	if c.dynamic, err = dynamic.NewForConfig(config); err != nil {
 		return err
 	}
@@ -68,51 +67,6 @@ func inParallel(ctx context.Context, from, to int, do func(context.Context, int)
 		group.Go(func() error { return do(running, i) })
 	}
 	return errors.Join(group.Wait(), ctx.Err())
-}
-
-func parseMetrics(text []byte) (map[string]*dto.MetricFamily, error) {
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	return parser.TextToMetricFamilies(bytes.NewReader(text))
-}
-
-// writes is the server's own count of write requests, failed ones too, for all
-// resources but those that it writes by itself.
-func (c *cluster) writes(ctx context.Context) (total float64, _ error) {
-	text, err := c.RESTClient().Get().AbsPath("/metrics").DoRaw(ctx)
-	if err != nil {
-		return 0, err
-	}
-	families, err := parseMetrics(text)
-	if err != nil {
-		return 0, err
-	}
-	counters := families["apiserver_request_total"].GetMetric()
-	if len(counters) == 0 {
-		return 0, errors.New("the API server has no apiserver_request_total metric")
-	}
-	for _, counter := range counters {
-		labels := map[string]string{}
-		for _, pair := range counter.GetLabel() {
-			labels[pair.GetName()] = pair.GetValue()
-		}
-		if slices.Contains([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE"}, labels["verb"]) &&
-			slices.Contains([]string{"pods", "deployments", "services", "secrets", "events", "sites"}, labels["resource"]) {
-			total += counter.GetCounter().GetValue()
-		}
-	}
-	return total, nil
-}
-
-// settle waits for a second without writes, so that work after the result counts too.
-func (c *cluster) settle(ctx context.Context) error {
-	for before := -1.0; ; {
-		now, err := c.writes(ctx)
-		if err != nil || now == before {
-			return err
-		}
-		before = now
-		time.Sleep(time.Second)
-	}
 }
 
 // A collection is a typed or a dynamic client of one resource.

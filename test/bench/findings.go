@@ -36,16 +36,31 @@ func (r results) findings() []finding {
 			fmt.Sprintf(format, early, late), fmt.Sprintf("at most %g times", limit), late / early, limit,
 		}
 	}
-	podsRSS := of("pods/full", "rss")
+	peak := func(title, stage string, limit float64) finding {
+		rss := of(stage, "rss")
+		return finding{english.Sprintf(title, of(stage, "size")), fmt.Sprintf("%.1f MiB", rss), fmt.Sprintf("under %g MiB", limit), rss, limit}
+	}
+	// square compares the CPU time for the same change at two sizes, of which one is ten times the other.
+	square := func(what, job string) finding {
+		small, large := of(job+"-tenth", "change"), of(job+"-full", "change")
+		return finding{
+			english.Sprintf("%s, from %.0f to %.0f", what, of(job+"-tenth", "size"), of(job+"-full", "size")),
+			english.Sprintf("%.0f to %.0f ms of CPU: %.1f times", small*1000, large*1000, large/small), "at most 13 times", large / small, 13,
+		}
+	}
 	secretRSS := of("secret/crowded", "rss") - of("secret/alone", "rss")
 	speedUp := of("workers/1", "wall") / of("workers/2", "wall")
 	return []finding{
-		{english.Sprintf("Peak RSS with %.0f Pods", of("pods/full", "size")), fmt.Sprintf("%.1f MiB", podsRSS), "under 110 MiB", podsRSS, 110},
+		peak("Peak RSS with one watched Secret among %.0f of 500 KB", "bulky/one", 50),
+		peak("Peak RSS with the names of %.0f Secrets of 500 KB", "bulky/names", 50),
+		peak("Peak RSS with %.0f Pods", "limit/full", 256),
+		square("Each child of one parent becomes ready in turn", "squares/children"),
+		square("One edit, under as many parents as objects that each lists", "squares/listers"),
 		{english.Sprintf("RSS that %.0f unrelated Secrets add to owning one", of("secret/crowded", "size")), fmt.Sprintf("%+.1f MiB", secretRSS), "under 5 MiB", secretRSS, 5},
 		growth("CPU per Pod", "pods/tenth", "pods/full", "cpu", "ms", 1000),
-		growth("CPU per Pod", "pods/full", "pods/large", "cpu", "ms", 1000),
+		growth("CPU per Pod", "pods/full", "limit/full", "cpu", "ms", 1000),
 		growth("Memory per Pod", "pods/tenth", "pods/full", "rss", "KiB", 1024),
-		growth("Memory per Pod", "pods/full", "pods/large", "rss", "KiB", 1024),
+		growth("Memory per Pod", "pods/full", "limit/full", "rss", "KiB", 1024),
 		growth("CPU per patch", "patch/tenth", "patch/full", "cpu", "ms", 1000),
 		growth("CPU per parent", "operator/tenth", "operator/full", "cpu", "ms", 1000),
 		{"A handler that only computes, with `workers=2`", fmt.Sprintf("%.2f times as fast as with 1", speedUp), "at least 1.6 times", 1 / speedUp, 1 / 1.6},

@@ -1,5 +1,5 @@
 // Command bench runs the same jobs as a kite script and as a controller-runtime
-// program on real API servers, checks what each run did, and reports the medians.
+// program on real API servers, checks what each run did, and compares them round by round.
 // It reads /proc, so it needs Linux. `make bench` builds and runs it.
 package main
 
@@ -37,6 +37,9 @@ var jobs = map[string]func(*bench, context.Context) error{
 	"secret":   (*bench).secret,
 	"workers":  (*bench).workers,
 	"churn":    (*bench).churnSites,
+	"bulky":    (*bench).bulkySecrets,
+	"squares":  (*bench).squares,
+	"limit":    (*bench).podLimit,
 }
 
 func main() {
@@ -47,7 +50,8 @@ func main() {
 	flag.Float64Var(&b.scale, "scale", 1, "multiply every job's size by this `factor`")
 	flag.IntVar(&b.rounds, "rounds", 5, "how often to run each job with each program")
 	flag.DurationVar(&b.churn, "churn", 10*time.Minute, "how long the churn job lasts")
-	names := flag.String("jobs", "pods,patch,operator,latency,secret,workers", "the jobs to run, separated by commas: those of the default, churn, or none")
+	names := flag.String("jobs", "pods,patch,operator,latency,secret,bulky,squares,workers",
+		"the jobs to run, separated by commas: those of the default, churn, limit, or none")
 	root := flag.String("publish", "", "store the results in the repository at this `folder`, and rewrite the figures in its docs")
 	flag.Parse()
 
@@ -116,12 +120,14 @@ func (b *bench) record(prefix string, s sample) {
 	log.Printf("  %s:%s", prefix, &shown)
 }
 
-// A side is one of the two programs that are compared.
+// A side is one of the programs that are compared.
 type side string
 
 const (
 	kite side = "kite"
 	peer side = "peer"
+	// trimmingPeer drops the fields of a Pod that it does not read.
+	trimmingPeer side = "trimming-peer"
 )
 
 // alternate calls run for each choice in each round, and reverses their order

@@ -24,7 +24,16 @@ func podLine(i int) string {
 // pods has each controller read three fields of every Pod, in a cluster that grows.
 // With one Pod, that measures start-up.
 func (b *bench) pods(ctx context.Context) error {
-	stages := append(append([]stage{{"one", 1, both}}, b.stages(10_000)...), stage{"large", b.size(50_000), kiteAlone})
+	return b.podStages(ctx, stage{"one", 1, both}, stage{"tenth", b.size(1000), kiteAlone},
+		stage{"full", b.size(10_000), []side{peer, kite, trimmingPeer}})
+}
+
+// podLimit does the same with as many Pods as Kubernetes supports.
+func (b *bench) podLimit(ctx context.Context) error {
+	return b.podStages(ctx, stage{"full", b.size(150_000), kiteAlone})
+}
+
+func (b *bench) podStages(ctx context.Context, stages ...stage) error {
 	return b.withCluster(ctx, func(c *cluster) error {
 		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}
 		if _, err := c.CoreV1().ServiceAccounts(namespace).Create(ctx, account, metav1.CreateOptions{}); err != nil {

@@ -46,10 +46,13 @@ func install(program *string, path string) error {
 const runLimit = 15 * time.Minute
 
 // measure starts a controller and calls drive, whose context ends if the controller
-// does. To drive's sample it adds the controller's CPU time and peak RSS, and all writes made meanwhile.
+// does. To drive's sample it adds the controller's CPU time and peak RSS, and the reads and writes made meanwhile.
 // program names a script and the peer's job alike; vars are the script's.
 func (b *bench) measure(ctx context.Context, c *cluster, who side, program string, drive func(context.Context, *process) (sample, error), vars ...string) (sample, error) {
 	command := []string{b.peer, program}
+	if who == trimmingPeer {
+		command[1] += "-trimmed"
+	}
 	if who == kite {
 		path := filepath.Join(c.Dir, program+".star")
 		text, err := scripts.ReadFile("scripts/" + program + ".star")
@@ -58,7 +61,7 @@ func (b *bench) measure(ctx context.Context, c *cluster, who side, program strin
 		}
 		command = append([]string{b.kite, "run", path}, vars...)
 	}
-	writesBefore, err := c.writes(ctx)
+	before, err := c.requests(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -93,8 +96,8 @@ func (b *bench) measure(ctx context.Context, c *cluster, who side, program strin
 		return nil, fmt.Errorf("%w; the controller's log ends:\n%s", err, p.stderr.Bytes()[max(0, p.stderr.Len()-2000):])
 	}
 	s["cpu"] = (p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()).Seconds()
-	writes, err := c.writes(context.WithoutCancel(ctx))
-	s["writes"] = writes - writesBefore
+	after, err := c.requests(context.WithoutCancel(ctx))
+	s["writes"], s["reads"] = after.writes-before.writes, after.reads-before.reads
 	return s, err
 }
 
@@ -119,8 +122,15 @@ func (p *process) ignoreOutput(ctx context.Context) {
 	}()
 }
 
-// prints waits until line(i) has been printed for each i below count, and fails on any other line.
+// prints is expect for the last lines that matter.
 func (p *process) prints(ctx context.Context, count int, line func(int) string) error {
+	err := p.expect(ctx, count, line)
+	p.ignoreOutput(ctx)
+	return err
+}
+
+// expect waits until line(i) has been printed for each i below count, and fails on any other line.
+func (p *process) expect(ctx context.Context, count int, line func(int) string) error {
 	seen := make(map[string]bool, count)
 	for i := range count {
 		seen[line(i)] = false
@@ -139,7 +149,6 @@ func (p *process) prints(ctx context.Context, count int, line func(int) string) 
 			return fmt.Errorf("%d lines are missing: %w", missing, context.Cause(ctx))
 		}
 	}
-	p.ignoreOutput(ctx)
 	return nil
 }
 
@@ -156,6 +165,26 @@ func (p *process) peakRSS() (float64, error) {
 	}
 	n, err := strconv.ParseFloat(strings.TrimSuffix(kib, " kB"), 64)
 	return n / 1024, err
+}
+
+// cpuFor returns the controller's CPU time while work runs, in seconds. The clock ticks of /proc/PID/stat are too coarse for that.
+func (p *process) cpuFor(work func() error) (float64, error) {
+	used := func() (seconds float64, _ error) {
+		threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", p.cmd.Process.Pid))
+		for _, thread := range threads {
+			var nanoseconds float64
+			text, readErr := os.ReadFile(thread)
+			_, scanErr := fmt.Sscan(string(text), &nanoseconds)
+			seconds, err = seconds+nanoseconds/1e9, errors.Join(err, readErr, scanErr)
+		}
+		return seconds, err
+	}
+	before, err := used()
+	if err := errors.Join(err, work()); err != nil {
+		return 0, err
+	}
+	after, err := used()
+	return after - before, err
 }
 
 // procField returns the first value of a name in a file of "name: value" lines.

@@ -14,15 +14,16 @@ import (
 // english writes numbers with thousands separators.
 var english = message.NewPrinter(language.English)
 
-// A comparison is a stage that both sides ran.
+// A comparison is a stage that kite and a peer both ran.
 type comparison struct {
-	stage string
+	stage   string
+	against side
 	// title has a place for the figure named by count.
 	title, count string
 	targets      []target
 }
 
-// A target is the most that kite's figure may be, as a multiple of the peer's.
+// A target bounds kite's figure, as a multiple of the peer's: from above, or from below for a rate.
 type target struct {
 	figure string
 	limit  float64
@@ -30,15 +31,20 @@ type target struct {
 
 var noLimit = math.Inf(1)
 
+// comparisons begins with those that the README shows.
 var comparisons = []comparison{
-	{"pods/full", "Watch %.0f Pods", "size", []target{{"wall", 1.2}, {"cpu", 0.85}, {"rss", 0.45}}},
-	{"patch/full", "Patch %.0f drifted Deployments", "size", []target{{"wall", 1.05}, {"cpu", 1}, {"rss", 1}, {"writes", noLimit}}},
-	{"operator/full", "Operate %.0f parents", "size", []target{{"wall", 0.9}, {"cpu", 0.8}, {"rss", 1}, {"writes", 0.8}}},
-	{"operator/full-restart", "Restart with %.0f converged parents", "size", []target{{"cpu", noLimit}, {"writes", 0}}},
-	{"latency/idle", "Correct one change, idle (%.0f times)", "size", []target{{"p50", 1.05}, {"p99", 1.05}}},
-	{"latency/backlog", "Correct one change behind %.0f others", "backlog", []target{{"p50", 1.05}, {"p99", 1.05}}},
-	{"pods/one", "Start and handle %.0f Pod", "size", []target{{"wall", noLimit}, {"cpu", noLimit}, {"rss", noLimit}}},
+	{"pods/full", peer, "Watch %.0f Pods", "size", []target{{"wall", 1}, {"cpu", 0.5}, {"rss", 0.25}, {"reads", noLimit}}},
+	{"patch/full", peer, "Patch %.0f drifted Deployments", "size", []target{{"wall", 1}, {"cpu", 0.9}, {"rss", 1}, {"writes", noLimit}, {"reads", noLimit}}},
+	{"operator/full", peer, "Operate %.0f parents", "size", []target{{"wall", 0.75}, {"cpu", 0.7}, {"rss", 1}, {"writes", noLimit}, {"reads", noLimit}}},
+	{"pods/full", trimmingPeer, "Watch %.0f Pods; the peer trims by hand", "size", []target{{"wall", noLimit}, {"cpu", 0.6}, {"rss", 1}}},
+	{"operator/full-restart", peer, "Restart with %.0f converged parents", "size", []target{{"cpu", noLimit}, {"writes", 0}}},
+	{"latency/idle", peer, "Correct one change, idle (%.0f times)", "size", []target{{"p50", 1.05}, {"p99", 1.05}}},
+	{"latency/backlog", peer, "Correct one change behind %.0f others", "backlog", []target{{"p50", 1.05}, {"p99", 1.05}}},
+	{"pods/one", peer, "Start and handle %.0f Pod", "size", []target{{"wall", noLimit}, {"cpu", noLimit}, {"rss", noLimit}}},
 }
+
+// rate is the one figure of which more is better.
+const rate = "rate"
 
 var figures = map[string]struct {
 	label, unit, format string
@@ -48,6 +54,8 @@ var figures = map[string]struct {
 	"cpu":    {"CPU time", " s", "%.2f", 1},
 	"rss":    {"peak RSS", " MiB", "%.1f", 1},
 	"writes": {"writes", "", "%.0f", 1},
+	"reads":  {"reads", "", "%.0f", 1},
+	rate:     {"a second", "", "%.0f", 1},
 	"p50":    {"p50", " ms", "%.1f", 1000},
 	"p99":    {"p99", " ms", "%.1f", 1000},
 }
@@ -55,20 +63,55 @@ var figures = map[string]struct {
 // A row is one figure of a comparison. Only the first of each has a title.
 type row struct {
 	title, stage string
+	against      side
 	target
-	ratio float64
+	ratio ratio
 }
 
-func (r results) ratio(stage, figure string) float64 {
-	return r.median(stage+"/kite/"+figure) / r.median(stage+"/peer/"+figure)
+func (r row) met() bool {
+	if r.figure == rate {
+		return r.ratio.median >= r.limit
+	}
+	return r.ratio.median <= r.limit
+}
+
+// A ratio sums up the rounds, in each of which kite's figure is divided by that of the peer's run next to it.
+type ratio struct{ median, least, most float64 }
+
+func (r results) ratio(stage string, against side, figure string) ratio {
+	ours, theirs := r.samples(stage+"/kite/"+figure), r.samples(stage+"/"+string(against)+"/"+figure)
+	pairs := make([]float64, min(len(ours), len(theirs)))
+	for i := range pairs {
+		pairs[i] = ours[i] / theirs[i]
+	}
+	return ratio{quantile(pairs, 0.5), quantile(pairs, 0), quantile(pairs, 1)}
+}
+
+func (r ratio) String() string {
+	median, least, most := fmt.Sprintf("%.2f", r.median), fmt.Sprintf("%.2f", r.least), fmt.Sprintf("%.2f", r.most)
+	switch {
+	case math.IsNaN(r.median), math.IsInf(r.most, 0):
+		return ""
+	case least == most:
+		return median
+	}
+	return median + " (" + least + "–" + most + ")"
+}
+
+// headline claims no difference where the rounds do not agree on its direction.
+func (r ratio) headline() string {
+	if r.least <= 1 && 1 <= r.most {
+		return "level"
+	}
+	return fmt.Sprintf("%.2f", r.median)
 }
 
 func (r results) rows() (rows []row) {
 	for _, c := range comparisons {
 		title := english.Sprintf(c.title, r.median(c.stage+"/kite/"+c.count))
 		for _, t := range c.targets {
-			if len(r.samples(c.stage+"/peer/"+t.figure)) > 0 {
-				rows, title = append(rows, row{title, c.stage, t, r.ratio(c.stage, t.figure)}), ""
+			if len(r.samples(c.stage+"/"+string(c.against)+"/"+t.figure)) > 0 {
+				rows, title = append(rows, row{title, c.stage, c.against, t, r.ratio(c.stage, c.against, t.figure)}), ""
 			}
 		}
 	}
@@ -105,10 +148,10 @@ func (r results) tables() string {
 	for _, row := range r.rows() {
 		goal := ""
 		if row.limit != noLimit {
-			goal = fmt.Sprintf("%g, %s", row.limit, verdict(row.ratio <= row.limit))
+			goal = fmt.Sprintf("%g, %s", row.limit, verdict(row.met()))
 		}
-		fmt.Fprintf(&out, "| %s | %s | %s | %s | %.2f | %s |\n", row.title, figures[row.figure].label,
-			r.show(row.stage, kite, row.figure), r.show(row.stage, peer, row.figure), row.ratio, goal)
+		fmt.Fprintf(&out, "| %s | %s | %s | %s | %s | %s |\n", row.title, figures[row.figure].label,
+			r.show(row.stage, kite, row.figure), r.show(row.stage, row.against, row.figure), row.ratio, goal)
 	}
 	out.WriteString("\n| kite alone | Measured | Target |\n|---|---|---|\n")
 	for _, f := range r.findings() {
@@ -132,7 +175,8 @@ func (r results) headline() string {
 	var out strings.Builder
 	for _, c := range comparisons[:3] {
 		if size := r.median(c.stage + "/kite/size"); !math.IsNaN(size) {
-			fmt.Fprintf(&out, "| %s | %.2f | %.2f | %.2f |\n", english.Sprintf(c.title, size), r.ratio(c.stage, "rss"), r.ratio(c.stage, "cpu"), r.ratio(c.stage, "wall"))
+			of := func(figure string) string { return r.ratio(c.stage, c.against, figure).headline() }
+			fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", english.Sprintf(c.title, size), of("rss"), of("cpu"), of("wall"))
 		}
 	}
 	if out.Len() == 0 {

@@ -30,7 +30,7 @@ import (
 
 func main() {
 	if len(os.Args) != 2 {
-		log.Fatal("usage: peer pods|cap|operator")
+		log.Fatal("usage: peer pods|pods-trimmed|cap|operator")
 	}
 	if err := run(ctrl.SetupSignalHandler(), os.Args[1]); err != nil {
 		log.Fatal(err)
@@ -53,6 +53,9 @@ func run(ctx context.Context, job string) error {
 		ours := cache.ByObject{Label: labels.SelectorFromSet(childLabels)}
 		caches.ByObject = map[client.Object]cache.ByObject{new(appsv1.Deployment): ours, new(corev1.Service): ours}
 	}
+	if job == "pods-trimmed" {
+		caches.DefaultTransform = trimPod
+	}
 	manager, err := ctrl.NewManager(cluster, ctrl.Options{
 		Scheme: scheme, Cache: caches,
 		Metrics:    server.Options{BindAddress: "0"},
@@ -65,7 +68,7 @@ func run(ctx context.Context, job string) error {
 	c, controller := manager.GetClient(), ctrl.NewControllerManagedBy(manager)
 	specChanges := builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	switch job {
-	case "pods":
+	case "pods", "pods-trimmed":
 		err = controller.For(new(corev1.Pod)).Complete(reconcile.AsReconciler(c, podPrinter{}))
 	case "cap":
 		err = controller.For(new(appsv1.Deployment), specChanges).Complete(reconcile.AsReconciler(c, replicaCap{c}))
@@ -79,6 +82,21 @@ func run(ctx context.Context, job string) error {
 		return err
 	}
 	return manager.Start(ctx)
+}
+
+// trimPod keeps what podPrinter reads, and what a cache needs.
+func trimPod(obj any) (any, error) {
+	pod, ok := obj.(*corev1.Pod)
+	if !ok {
+		return obj, nil
+	}
+	trimmed := &corev1.Pod{Spec: corev1.PodSpec{NodeName: pod.Spec.NodeName}, Status: corev1.PodStatus{Phase: pod.Status.Phase}}
+	trimmed.Name, trimmed.Namespace, trimmed.UID, trimmed.ResourceVersion = pod.Name, pod.Namespace, pod.UID, pod.ResourceVersion
+	trimmed.Spec.Containers = make([]corev1.Container, len(pod.Spec.Containers))
+	for i, container := range pod.Spec.Containers {
+		trimmed.Spec.Containers[i].Image = container.Image
+	}
+	return trimmed, nil
 }
 
 type podPrinter struct{}
