@@ -10,6 +10,9 @@ metadata:
       cloneset: {scaleToZero: true}
     kite/suspend: |
       podsLeft: .status.replicas > 0
+      refusals:
+      - when: (.spec.volumeClaimTemplates | length) > 0
+        reason: scaling down would delete the volumes of its pods
 spec:
   structureDefinition:
     rootComponent:

@@ -14,6 +14,12 @@ metadata:
       leader: {optional: true}
     kite/suspend: |
       podsLeft: .status.replicas > 0
+      refusals:
+      # Scaling down deletes the StatefulSets of the workers, so whenDeleted applies too.
+      - when: >-
+          .spec.leaderWorkerTemplate | (.volumeClaimTemplates | length) > 0
+          and (.persistentVolumeClaimRetentionPolicy | .whenScaled == "Delete" or .whenDeleted == "Delete")
+        reason: its persistentVolumeClaimRetentionPolicy would delete the volumes of its pods
 spec:
   structureDefinition:
     rootComponent:

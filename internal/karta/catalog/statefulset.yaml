@@ -9,6 +9,9 @@ metadata:
       statefulset: {scaleToZero: true}
     kite/suspend: |
       podsLeft: .status.replicas > 0
+      refusals:
+      - when: .spec | (.volumeClaimTemplates | length) > 0 and .persistentVolumeClaimRetentionPolicy.whenScaled == "Delete"
+        reason: its persistentVolumeClaimRetentionPolicy would delete the volumes of its pods
 spec:
   structureDefinition:
     rootComponent:

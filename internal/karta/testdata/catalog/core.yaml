@@ -48,6 +48,23 @@
   - [Initializing, {status: {updatedReplicas: 1}}]
   - [Running, {spec: {updateStrategy: {rollingUpdate: {partition: 1}}}}]
   - [Degraded, {status: {readyReplicas: 1}}]
+- object:
+    apiVersion: apps/v1
+    kind: StatefulSet
+    spec:
+      selector: *selector
+      template: *template
+      volumeClaimTemplates: &volumes [{metadata: {name: home}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]
+      persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}
+  pods: statefulset=1
+  cpu: 100m
+  refusal: would delete the volumes
+- object:
+    apiVersion: apps/v1
+    kind: StatefulSet
+    spec: {selector: *selector, template: *template, volumeClaimTemplates: *volumes, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}
+  pods: statefulset=1
+  cpu: 100m
 - object: {apiVersion: apps/v1, kind: DaemonSet, spec: {selector: *selector, template: *template}, status: {desiredNumberScheduled: 4}}
   pods: daemonset=4
   refusal: no suspendDefinition
@@ -97,6 +114,18 @@
     spec: {replicas: 3, leaderWorkerTemplate: {size: 4, workerTemplate: *template}}
   pods: worker=12
   cpu: 1200m
+- object:
+    apiVersion: leaderworkerset.x-k8s.io/v1
+    kind: LeaderWorkerSet
+    spec:
+      leaderWorkerTemplate:
+        size: 2
+        workerTemplate: *template
+        volumeClaimTemplates: *volumes
+        persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}
+  pods: worker=2
+  cpu: 200m
+  refusal: would delete the volumes
 - object:
     apiVersion: jobset.x-k8s.io/v1alpha2
     kind: JobSet

@@ -37,6 +37,14 @@
   cpu: "1"
   gpus: 2
 - object:
+    apiVersion: apps.kruise.io/v1beta1
+    kind: CloneSet
+    spec: {selector: *selector, template: *template, volumeClaimTemplates: [{metadata: {name: home}}]}
+  pods: cloneset=1
+  cpu: "1"
+  gpus: 2
+  refusal: would delete the volumes
+- object:
     apiVersion: serving.knative.dev/v1
     kind: Service
     spec: {template: {metadata: {annotations: {autoscaling.knative.dev/min-scale: "2", autoscaling.knative.dev/maxScale: "2"}}, spec: *gpu}}
