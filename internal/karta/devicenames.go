@@ -45,7 +45,8 @@ var builtInDeviceNames = DeviceNames{
 var notDeviceCounts = []string{"koordinator.sh/gpu"}
 
 // suggestsAccelerator matches the resources that are worth a gap if no name covers them.
-var suggestsAccelerator = regexp.MustCompile(`(?i)gpu|vcuda|\b[ntx]pu|^(nvidia|amd)\.com/`)
+var suggestsAccelerator = regexp.MustCompile(`(?i)gpu|vcuda|fpga|\b[ntx]pu|neuron|ascend|` +
+	`\b(nvidia|amd|habana|graphcore|cambricon|hygon|tenstorrent|enflame|mthreads|iluvatar|furiosa|rebellions)\.(com|ai)/`)
 
 type deviceSort int
 

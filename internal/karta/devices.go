@@ -33,6 +33,20 @@ type deviceCount struct {
 	count int64
 }
 
+// SharedClaims returns the GPUs of each claim that other workloads can use too, by namespace/name.
+// A claim with no accelerators is left out.
+func (d Devices) SharedClaims() map[string]int64 {
+	gpus := map[string]int64{}
+	for claim, counts := range d.shared {
+		var one Devices
+		one.addShared(claim, counts)
+		if len(one.Accelerators) > 0 {
+			gpus[claim] = one.GPUs
+		}
+	}
+	return gpus
+}
+
 // Add adds other to d. A claim that both use counts once.
 func (d *Devices) Add(other Devices) {
 	d.addExclusive(other.exclusive, 1)
@@ -108,6 +122,10 @@ func (w *Workload) Devices(ctx context.Context) (Devices, error) {
 			return Devices{}, err
 		}
 		counter.addPods(ctx, w.Namespace(), instance.pod, requests, instance.Pods())
+		// A definition's pod expression may leave the template's metadata out.
+		if instance.HasTemplate() && jsontree.Get(instance.pod, "metadata", "annotations") == nil {
+			counter.addShare(instance.template.value, instance.Pods())
+		}
 	}
 	return counter.Devices, ctx.Err()
 }
@@ -154,6 +172,7 @@ func (c *deviceCounter) addPods(ctx context.Context, namespace string, pod jsont
 			c.addGap("%s is requested, but is not known as a count of accelerators", name)
 		}
 	}
+	c.addShare(pod, pods)
 	claims, _ := jsontree.Get(pod, "spec", "resourceClaims").(jsontree.List)
 	for _, entry := range claims {
 		c.addClaim(ctx, namespace, pod, entry, pods)

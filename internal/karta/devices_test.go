@@ -58,6 +58,8 @@ func TestDevices(t *testing.T) {
 		{limits(`nvidia.com/gpu: 9e18`), "9223372036854775807 map[nvidia.com/gpu:9223372036854775807]", ""},
 		{limits(`koordinator.sh/gpu: 50`), "0 map[]", "koordinator.sh/gpu is requested"},
 		{limits(`nvidia.com/A100: 1`), "0 map[]", "nvidia.com/A100 is requested"},
+		{limits(`hygon.com/dcunum: 1`), "0 map[]", "hygon.com/dcunum is requested"},
+		{limits(`tenstorrent.com/n150: 1`), "0 map[]", "tenstorrent.com/n150 is requested"},
 		{from("two"), "6 map[gpu.nvidia.com:6]", ""},
 		{from("beta"), "3 map[gpu.amd.com:3]", ""},
 		{from("admin"), "0 map[]", ""},
@@ -122,4 +124,25 @@ func TestRefusedLookupIsAGap(t *testing.T) {
 	w := threePods(`resourceClaims: [{name: g, resourceClaimTemplateName: two}]`)
 	w.SetOptions(Options{Resolver: refusingResolver{}})
 	expectGap(t, w, `"two" could not be read, so its devices are not counted: forbidden`)
+}
+
+func TestSharesAskedByAnnotation(t *testing.T) {
+	const pod = `{metadata: {annotations: {gpu-fraction: "0.5", gpu-fraction-num-devices: "2"}}, spec: {containers: [{name: c}]}}`
+	for _, object := range []string{
+		`{apiVersion: apps/v1, kind: Deployment, spec: {replicas: 3, template: ` + pod + `}}`,
+		`{apiVersion: kubeflow.org/v1, kind: PyTorchJob, spec: {pytorchReplicaSpecs: {Worker: {replicas: 3, template: ` + pod + `}}}}`,
+		`{apiVersion: nvidia.com/v1alpha1, kind: DynamoGraphDeployment, spec: {services: {a: {replicas: 3,
+			annotations: {gpu-fraction: "0.5", gpu-fraction-num-devices: "2"}}}}}`,
+	} {
+		w := builtIn(object)
+		expectGap(t, w, "gpu-fraction asks for a share of a GPU")
+		w.SetOptions(Options{DeviceNames: DeviceNames{Ignored: []string{"gpu-*"}}})
+		expectGap(t, w, "")
+		w.SetOptions(Options{DeviceNames: DeviceNames{GPUs: []string{"gpu-fraction"}}})
+		expectGap(t, w, "")
+		expect(t, must(w.Devices(t.Context())).Accelerators, "map[gpu-fraction:6]")
+	}
+	expectGap(t, builtIn(`{apiVersion: nvidia.com/v1alpha1, kind: DynamoGraphDeployment,
+		spec: {services: {a: {extraPodMetadata: {annotations: {gpu-memory: "4096"}}}}}}`), "extraPodMetadata.annotations asks for gpu-memory")
+	expect(t, must(PodDevices(t.Context(), Options{}, toJSON(pod))).Gaps, "[the annotation gpu-fraction asks for a share of a GPU, which is not counted]")
 }

@@ -143,7 +143,11 @@ func (w *Workload) uncountedDevices(ctx context.Context, components []*Component
 			search(path.Join(i), entry)
 		}
 		fields, _ := value.(jsontree.Map)
-		if name := w.requestedDevice(fields); name != "" {
+		name := w.requestedDevice(fields)
+		if path[len(path)-1] == "annotations" {
+			name = w.options.DeviceNames.askedShare(fields)
+		}
+		if name != "" {
 			gaps = append(gaps, fmt.Sprintf("%s asks for %s, but is in no pod template of the definition", path, name))
 		}
 		for _, key := range jsontree.Keys(fields) {

@@ -21,9 +21,13 @@ metadata:
       refusals:
       - when: any(.spec.components[]?; .scalingAdapter != null)
         reason: a scaling adapter owns the replicas of one of its services
+      - when: (.spec.experimental.componentGroups | length) > 0
+        reason: its component groups have replicas of their own, which cannot be zero
     kite/gaps: |
       - when: any(.spec.components[]?; .experimental.gpuMemoryService or .experimental.failover or .roles)
         reason: the pods and claims of roles, the GPU memory service and failover are not counted
+      - when: (.spec.experimental.componentGroups | length) > 0
+        reason: the replicas of its component groups are not counted
 spec:
   structureDefinition:
     rootComponent:

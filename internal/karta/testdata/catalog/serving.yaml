@@ -128,6 +128,17 @@
   gap: autoscaled
   refusal: scaling adapter
 - object:
+    apiVersion: nvidia.com/v1beta1
+    kind: DynamoGraphDeployment
+    spec:
+      components: [{name: decode, podTemplate: *template}]
+      experimental: {componentGroups: [{name: pair, replicas: 4, components: [{name: decode}]}]}
+  pods: service[decode]=1
+  cpu: "1"
+  gpus: 2
+  gap: component groups
+  refusal: component groups
+- object:
     apiVersion: grove.io/v1alpha1
     kind: PodCliqueSet
     spec:
