@@ -61,7 +61,7 @@ func addDeviceFlags(cmd *cobra.Command) *karta.DeviceNames {
 
 // newSurvey is for the client's namespace.
 func newSurvey(client *kube.Client, registry *karta.Registry, names *karta.DeviceNames) live.Survey {
-	options := karta.Options{Resolver: &live.Resolver{Client: client, Namespace: client.Namespace}, DeviceNames: *names}
+	options := karta.Options{Resolver: &live.Resolver{Client: client, Namespace: client.Namespace}, DeviceNames: *names, ScaleToZero: true}
 	return live.Survey{Client: client, Registry: registry, Options: options, Namespace: client.Namespace, AnyOwner: true}
 }
 

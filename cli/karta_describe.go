@@ -42,7 +42,7 @@ no cluster is used, and claims and runtimes are looked up in the same file.`,
 			}
 		}
 		if manifest != "" {
-			return describeFile(cmd, manifest, definitions, karta.Options{DeviceNames: *names}, format())
+			return describeFile(cmd, manifest, definitions, karta.Options{DeviceNames: *names, ScaleToZero: true}, format())
 		}
 		return flags.withDefinitions(cmd, func(client *kube.Client, registry *karta.Registry) error {
 			definitions.Others = registry
@@ -54,6 +54,9 @@ no cluster is used, and claims and runtimes are looked up in the same file.`,
 
 // typeAndName takes TYPE/NAME or TYPE NAME. A type may have slashes of its own.
 func typeAndName(args []string) (kind, name string, ok bool) {
+	if len(args) == 2 && strings.Contains(args[1], "/") {
+		return "", "", false // two workloads
+	}
 	joined := strings.Join(args, "/")
 	last := strings.LastIndex(joined, "/")
 	kind, name = joined[:max(last, 0)], joined[last+1:]

@@ -111,6 +111,22 @@ TOTAL +- +- +1 +250m +0 +4 +4 +500m +2Gi +10 +`, "gap: Sweep .*/007: no Karta de
 	k.expect(0, "get", `\nDeployment +chat .* 12 +3 +750m +0 +12 `, "note: Deployment .*/chat is controlled by Sweep/007, which has no definition")
 }
 
+func TestKartaGetNamesAClaimThatRowsShare(t *testing.T) {
+	t.Parallel()
+	k := kartaRuns{Env: testenv.New(t), t: t}
+	for _, name := range []string{"common", "own"} {
+		k.Apply(`{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: ` + name + `},
+			spec: {devices: {requests: [{name: g, exactly: {deviceClassName: gpu.nvidia.com, count: 2}}]}}}`)
+	}
+	for name, claim := range map[string]string{"a": "common", "b": "common", "c": "own"} {
+		k.Apply(`{apiVersion: v1, kind: Pod, metadata: {name: ` + name + `},
+			spec: {containers: [{name: c, image: x}], resourceClaims: [{name: g, resourceClaimName: ` + claim + `}]}}`)
+	}
+	shared := "another row also counts the devices of ResourceClaim " + k.Namespace + "/common"
+	k.expect(0, "get pods", `TOTAL +- +- +3 +0 +0 +4 +3 +0 +0 +4 `, "note: Pod .*/a: "+shared)
+	k.expect(0, "get pods -o csv", `,a,.*,`+shared+`\n.*,b,.*,`+shared+`\n.*,c,.*Z,\n`)
+}
+
 func TestKartaSuspendResumeAndScale(t *testing.T) {
 	t.Parallel()
 	k := kartaRuns{Env: testenv.New(t), t: t}
@@ -135,6 +151,8 @@ func TestKartaSuspendResumeAndScale(t *testing.T) {
 	k.expect(1, "suspend deploy/chat --scale-to-zero=false", "cannot be suspended")
 	k.expect(0, "suspend deploy/chat", "chat suspended")
 	waitForPods("a", 0)
+	k.expect(0, "get deploy", `chat +Suspend\w+ +3 +750m +0 +12 +0 `)
+	k.expect(0, "describe deploy/chat", `Total: +3 pods`)
 	k.expect(0, "scale deploy/chat --replicas 2")
 	k.WaitFor("deployment", "chat", "spec.replicas", 0)
 	k.expect(0, "resume deploy/chat", "chat resumed")
@@ -148,4 +166,5 @@ func TestKartaSuspendResumeAndScale(t *testing.T) {
 	k.expect(1, "suspend deploy/absent", `"absent" not found`)
 	k.expect(2, "scale deploy/chat", "want --replicas")
 	k.expect(2, "suspend chat", "want TYPE/NAME")
+	k.expect(2, "suspend deploy/chat job/tune", "want TYPE/NAME")
 }

@@ -23,7 +23,7 @@ func (t *Table) writeCSV(w io.Writer) error {
 		for _, name := range []string{row.Namespace, row.APIVersion, row.Kind, row.Name, row.Owner, row.PartOf, string(row.Status)} {
 			names = append(names, textCell(name))
 		}
-		gaps := textCell(strings.Join(slices.Concat(row.Gaps, row.Errors), "; "))
+		gaps := textCell(strings.Join(slices.Concat(row.Gaps, row.Errors, row.sharingNotes()), "; "))
 		records = append(records, slices.Concat(names, row.Totals.record(), row.Live.record(), []string{gaps}))
 	}
 	return csv.NewWriter(w).WriteAll(records)

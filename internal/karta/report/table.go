@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -33,6 +34,8 @@ type Row struct {
 	OwnerIsUndefined bool `json:"ownerIsUndefined,omitempty"`
 	// PartOf names, as Kind/name, another row that includes this one. Such a row is not in the sum.
 	PartOf string `json:"partOf,omitempty"`
+	// SharedClaims names, as namespace/name, the claims whose devices another row counts too.
+	SharedClaims []string `json:"sharedClaims,omitempty"`
 }
 
 // A Sum adds up the rows. Each pod counts once, and so does a claim that several share.
@@ -71,6 +74,7 @@ func NewTable(ctx context.Context, inventory *live.Inventory, withParts bool) (*
 	slices.SortStableFunc(t.Items, func(a, b Row) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	})
+	markSharedClaims(t.Items)
 	t.Sum = sumOf(t.Items)
 	if inventory.NoPods != nil {
 		t.Sum.Live, t.noPods = nil, inventory.NoPods.Error()
@@ -107,6 +111,44 @@ func undefinedRow(ctx context.Context, inventory *live.Inventory, owner *live.Un
 	}
 	row.addLive(sum, nil)
 	return row
+}
+
+// markSharedClaims finds the claims that make the rows add up to more than their sum.
+func markSharedClaims(rows []Row) {
+	users := map[string][]*Row{}
+	for i := range rows {
+		if row := &rows[i]; row.PartOf == "" {
+			for claim := range row.claims() {
+				users[claim] = append(users[claim], row)
+			}
+		}
+	}
+	for _, claim := range slices.Sorted(maps.Keys(users)) {
+		if len(users[claim]) > 1 {
+			for _, row := range users[claim] {
+				row.SharedClaims = append(row.SharedClaims, claim)
+			}
+		}
+	}
+}
+
+// claims returns those of the spec and of the pods.
+func (r Row) claims() map[string]int64 {
+	var devices karta.Devices
+	if r.Totals != nil {
+		devices.Add(r.Totals.devices)
+	}
+	if r.Live != nil {
+		devices.Add(r.Live.devices)
+	}
+	return devices.SharedClaims()
+}
+
+func (r Row) sharingNotes() (notes []string) {
+	for _, claim := range r.SharedClaims {
+		notes = append(notes, fmt.Sprintf("another row also counts the devices of ResourceClaim %s", claim))
+	}
+	return notes
 }
 
 func sumOf(rows []Row) (sum Sum) {
@@ -221,6 +263,9 @@ func (t *Table) writeNotes(c *columns) {
 		}
 		if row.OwnerIsUndefined {
 			c.row(fmt.Sprintf("note: %s is controlled by %s, which has no definition", row.title(), row.Owner))
+		}
+		for _, note := range row.sharingNotes() {
+			c.row(fmt.Sprintf("note: %s: %s; the total has them once", row.title(), note))
 		}
 		for _, gap := range row.Gaps {
 			if t.noPods == "" || !strings.HasSuffix(gap, t.noPods) {
