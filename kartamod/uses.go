@@ -47,8 +47,8 @@ type lookupScope struct {
 
 // The attributes whose readers look something up.
 var (
-	needClaims   = []string{"gpus", "accelerators", "gaps", "live"}
-	needRuntimes = []string{"gpus", "accelerators", "gaps", "error", "pods", "replicas", "requests", "total_requests"}
+	needClaims   = []string{"gpus", "accelerators", "shared_claims", "gaps", "live"}
+	needRuntimes = []string{"gpus", "accelerators", "shared_claims", "gaps", "error", "pods", "replicas", "requests", "total_requests"}
 )
 
 // resolves declares the lookups of references. A script runs without these rights too: a refusal becomes a gap.

@@ -64,15 +64,20 @@ var workloadFields = fields[func(*workload) (starlark.Value, error)]{
 		suspendable, _, err := w.engine.Suspendable(noDeadline)
 		return starlark.Bool(suspendable), err
 	},
+	"suspend_frees_pods": func(w *workload) (starlark.Value, error) {
+		suspendable, _, err := w.engine.Suspendable(noDeadline)
+		return starlark.Bool(suspendable && !w.engine.Definition().LetsPodsFinish()), err
+	},
 	"unsuspendable_reason": func(w *workload) (starlark.Value, error) {
 		_, reason, err := w.engine.Suspendable(noDeadline)
 		return textOrNone(reason), err
 	},
 
-	"gpus":         from((*karta.Workload).Devices, func(d karta.Devices) starlark.Value { return starlark.MakeInt64(d.GPUs) }),
-	"accelerators": from((*karta.Workload).Devices, acceleratorsOf),
-	"gaps":         from((*karta.Workload).Gaps, func(gaps []string) starlark.Value { return runtime.StringList(gaps) }),
-	"live":         (*workload).live,
+	"gpus":          from((*karta.Workload).Devices, func(d karta.Devices) starlark.Value { return starlark.MakeInt64(d.GPUs) }),
+	"accelerators":  from((*karta.Workload).Devices, acceleratorsOf),
+	"shared_claims": from((*karta.Workload).Devices, func(d karta.Devices) starlark.Value { return plain(d.SharedClaims()) }),
+	"gaps":          from((*karta.Workload).Gaps, func(gaps []string) starlark.Value { return runtime.StringList(gaps) }),
+	"live":          (*workload).live,
 	"error": func(w *workload) (starlark.Value, error) {
 		_, ofTotals := w.engine.Totals(noDeadline)
 		_, ofStatus := w.engine.Status(noDeadline)
@@ -101,7 +106,8 @@ func from[T any](read func(*karta.Workload, context.Context) (T, error), convert
 var workloadClass = &runtime.Class{
 	Name: "Workload",
 	Doc: "An object seen through its definition: status, statuses, phase, conditions, components, templates, " +
-		"replicas, pods, requests, total_requests, gpus, accelerators, gaps, error, live, suspendable, unsuspendable_reason, suspended, object.",
+		"replicas, pods, requests, total_requests, gpus, accelerators, shared_claims, gaps, error, live, " +
+		"suspendable, suspend_frees_pods, unsuspendable_reason, suspended, object.",
 	Methods: []*runtime.Builtin{{
 		Name:   "component",
 		Doc:    "Returns the Component of that name.",

@@ -7,6 +7,9 @@
 # suspended count first, and get a warning if they alone exceed the budget.
 # With --var scale_to_zero=true, Deployments and the like wait their turn too.
 # Nothing here depends on a workload's kind.
+#
+# To keep a waiting workload suspended, remove its annotation example.com/gpu-verdict.
+# Do not label a namespace whose workloads Kueue admits: the two would undo each other.
 
 SCALE_TO_ZERO = var_bool("scale_to_zero", False)
 BUDGET = "example.com/gpu-budget"
@@ -15,12 +18,23 @@ UNLIMITED = float("inf")
 # Set on a workload: "granted", "held" while this script has it suspended, or "exceeded".
 VERDICT = "example.com/gpu-verdict"
 
+# Set beside "granted": how many GPUs the workload asked for then.
+GRANT = "example.com/gpus-granted"
+
 def verdict(w):
     return w.object.metadata.annotations.get(VERDICT)
 
 def wants_gpus(w):
     paused_by_user = w.suspended and verdict(w) != "held"
     return w.gpus > 0 and w.status not in ["Completed", "Failed"] and not paused_by_user
+
+def has_grown(w):
+    granted = w.object.metadata.annotations.get(GRANT, "")
+    return granted.isdigit() and w.gpus > int(granted)
+
+def needs(w, claims):
+    """Returns the workload's GPUs, without those of the shared claims that are counted already."""
+    return w.gpus - sum([gpus for name, gpus in w.shared_claims.items() if name in claims])
 
 def settle(w, new, reason = None, message = None):
     """Carries out a verdict, and returns the server's refusal, if any."""
@@ -35,6 +49,10 @@ def settle(w, new, reason = None, message = None):
         w.object.metadata.annotations[VERDICT] = new
     elif old:
         w.object.metadata.annotations.pop(VERDICT)
+    if new == "granted":
+        w.object.metadata.annotations[GRANT] = str(w.gpus)
+    elif GRANT in w.object.metadata.annotations:
+        w.object.metadata.annotations.pop(GRANT)
     saved = w.try_save()
     if not saved:
         return saved.error
@@ -73,16 +91,21 @@ def reconcile(event, namespace):
             surplus += max(0, w.live.gpus - w.gpus)
             (granted if w.suspendable else fixed).append(w)
 
-    used = sum([w.gpus for w in fixed])
+    used, claims = 0, {}
+    for w in fixed:
+        used += needs(w, claims)
+        claims.update(w.shared_claims)
     for w in fixed:
         if used > budget:
             refusals.append(settle(w, "exceeded", "OverGPUBudget", "Workloads that cannot be suspended request %d GPUs of %d" % (used, budget)))
         else:
             refusals.append(settle(w, None, "WithinGPUBudget", "No longer over the GPU budget"))
 
-    for w in granted:
-        if used + w.gpus <= budget:
-            used += w.gpus
+    # A workload that asks for more than it was granted must not push another out.
+    for w in sorted(granted, key = has_grown):
+        if used + needs(w, claims) <= budget:
+            used += needs(w, claims)
+            claims.update(w.shared_claims)
             refusals.append(grant(w, budget))
         else:
             refusals.append(hold(w, used, budget))
@@ -91,9 +114,10 @@ def reconcile(event, namespace):
     # A surplus keeps others waiting, but takes nothing away that was granted.
     used += surplus
     for w in waiting:
-        more = max(0, w.gpus - w.live.gpus) if verdict(w) == "held" else max(w.gpus, w.live.gpus)
+        more = max(0, needs(w, claims) - w.live.gpus) if verdict(w) == "held" else needs(w, claims) + max(0, w.live.gpus - w.gpus)
         if used + more <= budget:
             used += more
+            claims.update(w.shared_claims)
             refusals.append(grant(w, budget))
         else:
             refusals.append(hold(w, used, budget))

@@ -82,6 +82,28 @@ def test_counts_slices_and_claims():
     k8s.apply({"apiVersion": "resource.k8s.io/v1", "kind": "ResourceClaimTemplate", "metadata": {"name": "eight"}, "spec": {"spec": {"devices": devices}}})
     expect("job", "claimed", True, "held")
 
+def test_a_shared_claim_counts_once():
+    devices = {"requests": [{"name": "gpus", "exactly": {"deviceClassName": "gpu.nvidia.com", "count": 4}}]}
+    k8s.apply({"apiVersion": "resource.k8s.io/v1", "kind": "ResourceClaim", "metadata": {"name": "four"}, "spec": {"devices": devices}})
+    start("4")
+    for name in ["first", "second"]:
+        k8s.apply(job(name, {}, claims = [{"name": "gpus", "resourceClaimName": "four"}]))
+        expect("job", name, False, "granted")
+    k8s.apply(job("third", {"nvidia.com/gpu": 1}))
+    expect("job", "third", True, "held")
+    expect("job", "second", False, "granted")
+
+def test_a_workload_that_grows_pushes_no_other_out():
+    start("4")
+    for name in ["early", "late"]:
+        growable = job(name, {"nvidia.com/gpu": 2})
+        growable["spec"]["completions"] = 2
+        k8s.apply(growable)
+        expect("job", name, False, "granted")
+    k8s.patch("job", "early", {"spec": {"parallelism": 2}})
+    expect("job", "early", True, "held")
+    expect("job", "late", False, "granted")
+
 def test_scales_to_zero_when_asked():
     k8s.apply(fs.read_text("sample.yaml"))
     start("1", scale_to_zero = True)

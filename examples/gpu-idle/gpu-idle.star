@@ -6,6 +6,7 @@
 #
 # "kite karta resume" brings a workload back. Annotate one with example.com/keep-running
 # to exempt it. A GPU that Prometheus says nothing about counts as busy.
+# Exempt what KEDA scales or Kueue admits, since they would start it again.
 
 load("./prometheus.star", "is_idle", "peaks_by_pod", "query_url")
 
@@ -16,6 +17,14 @@ BUSY_PERCENT = var_int("busy_percent", 5)
 # "exported_" if Prometheus scrapes the exporter without honor_labels.
 LABEL_PREFIX = var_str("label_prefix", "")
 
+def suspend(w, finding):
+    """Returns why the workload could not be suspended, if so."""
+    done = w.try_suspend() and w.try_save()
+    if not done:
+        return "%s: %s" % (w, done.error)
+    k8s.event(w.object, "SuspendedWhileIdle", "Suspended: " + finding, type = "Warning")
+    return None
+
 def reconcile(event, namespace):
     if event == "DELETED":
         return
@@ -25,19 +34,21 @@ def reconcile(event, namespace):
         fail("Prometheus answered %s: %s" % (reply.status, reply.get_text()[:200]))
     peaks = peaks_by_pod(reply.json(), LABEL_PREFIX)
 
+    refusals = []
     for w in karta.list(namespace = name, scale_to_zero = True):
         exempt = "example.com/keep-running" in w.object.metadata.annotations
-        if exempt or w.suspended or not is_idle(w.live, peaks, WINDOW, BUSY_PERCENT):
+        if exempt or not is_idle(w.live, peaks, WINDOW, BUSY_PERCENT) or w.suspended:
             continue
         finding = "its %d GPUs stayed below %d%% for %s" % (w.live.gpus, BUSY_PERCENT, WINDOW)
-        if w.suspendable:
-            w.suspend()
-            w.save()
-
-            # The gaps name an autoscaler, which may start the workload again.
-            k8s.event(w.object, "SuspendedWhileIdle", "; ".join(["Suspended: " + finding] + w.gaps), type = "Warning")
+        if w.suspend_frees_pods:
+            refusals.append(suspend(w, finding))
         else:
-            k8s.event(w.object, "IdleGPUs", "Left running, though %s: %s" % (finding, w.unsuspendable_reason), type = "Warning")
+            reason = w.unsuspendable_reason or "suspending it would only stop its later runs"
+            k8s.event(w.object, "IdleGPUs", "Left running, though %s: %s" % (finding, reason), type = "Warning")
+
+    # One workload that cannot be written must not shield the others, so the pass fails last.
+    if any(refusals):
+        fail("; ".join([refusal for refusal in refusals if refusal]))
 
 def main():
     if not PROMETHEUS:

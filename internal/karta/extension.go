@@ -82,7 +82,9 @@ type componentExtension struct {
 type suspendRules struct {
 	refusals []caveat
 	optIn    bool
-	podsLeft *expression
+	// letsPodsFinish says that suspending only keeps new pods from starting.
+	letsPodsFinish bool
+	podsLeft       *expression
 }
 
 // caveat is a sentence that applies to some objects.
@@ -115,9 +117,10 @@ func (d *Definition) readExtensions(r *reading, object jsontree.Value) {
 	}
 	suspend := s.child(suspendAnnotation)
 	d.suspension = suspendRules{
-		refusals: readCaveats(suspend.children("refusals")),
-		optIn:    suspend.flag("optIn"),
-		podsLeft: suspend.expression("podsLeft"),
+		refusals:       readCaveats(suspend.children("refusals")),
+		optIn:          suspend.flag("optIn"),
+		letsPodsFinish: suspend.flag("letsPodsFinish"),
+		podsLeft:       suspend.expression("podsLeft"),
 	}
 	d.gaps = readCaveats(s.children(gapsAnnotation))
 }

@@ -59,6 +59,9 @@ func (w *Workload) Suspendable(ctx context.Context) (suspendable bool, reason st
 	return err == nil, "", err
 }
 
+// LetsPodsFinish reports whether suspending only keeps new pods from starting, and frees none.
+func (d *Definition) LetsPodsFinish() bool { return d.suspension.letsPodsFinish }
+
 // lacksMeans says why no object of the kind can be suspended or resumed, or "".
 func (w *Workload) lacksMeans() string {
 	switch d := w.definition; {

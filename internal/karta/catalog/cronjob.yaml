@@ -8,6 +8,8 @@ metadata:
     kite/components: |
       cronjob:
         scale: {path: .spec.jobTemplate.spec.parallelism}
+    kite/suspend: |
+      letsPodsFinish: true
     kite/gaps: |
       - when: (.status.active | length) > 1
         reason: several of its runs are active, and one is counted
