@@ -1,9 +1,12 @@
 package generator_test
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
+	"kite/generator"
 	"kite/internal/karta/live"
 	"kite/internal/kube"
 	"kite/internal/testing/testenv"
@@ -18,8 +21,6 @@ func gpuIdleJob(t *testing.T) job {
 	return job{
 		args:  []string{"--allow-net", "--var", "prometheus=" + prometheus, "--var", "window=1ms", "--var", "every=1s"},
 		saved: []string{"statefulsets"},
-		// The analysis goes by an attribute's name, so it takes w.live.gaps for w.gaps, which lists these.
-		spare: "list horizontalpodautoscalers",
 		do: func(t *testing.T, env *testenv.Env, _ pod) {
 			env.Apply(sample(t, "gpu-idle", "sample.yaml") + "\n---\n" + claimingPod + "\n---\n" + deploymentWith(""))
 			env.Patch("namespace", env.Namespace, `{metadata: {labels: {example.com/suspend-idle: "true"}}}`)
@@ -38,4 +39,31 @@ func awaitsAnOperator(rule testenv.Object) bool {
 		return walked[i].Custom()
 	}
 	return slices.ContainsFunc(live.BuiltInReferences(), isNamed)
+}
+
+func TestOnlyAWorkloadsOwnGapsNeedAutoscalers(t *testing.T) {
+	for read, want := range map[string]bool{
+		"w.live.gaps":                     false,
+		"gaps_of(w.live)":                 false,
+		"w.gaps":                          true,
+		"gaps_of(w.live), gaps_of(w)":     true,
+		"[x.gaps for x in [w.live, w]]":   true,
+		"w.live.gaps, getattr(w, 'gaps')": true,
+	} {
+		dir := writeFiles(t, map[string]string{"gaps.star": `
+def gaps_of(x):
+    return x.gaps
+def reconcile(job):
+    for w in karta.list():
+        print(w.live.gaps, gaps_of(w.live), ` + read + `)
+k8s.control("jobs", reconcile = reconcile)
+`})
+		analysis, err := analyze(t, filepath.Join(dir, "gaps.star"), generator.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Contains(analysis.Explain(), "horizontalpodautoscalers"); got != want {
+			t.Errorf("%s: may list autoscalers: %t, want %t", read, got, want)
+		}
+	}
 }

@@ -30,8 +30,6 @@ type job struct {
 	parent string
 	// saved is set for a script that can save a workload of any kind, and lists the kinds that the job has it save.
 	saved []string
-	// spare is a verb and a resource that the script is known to get without need.
-	spare string
 	// prepare, if set, runs before the script starts, and returns further flags for it.
 	prepare func(t *testing.T, in *installation) []string
 	// do has a namespace of its own.

@@ -50,10 +50,10 @@ func (g grant) isSecondLook() bool {
 	return g.verb == "get" && strings.Contains(verbs, `"list"`) && !strings.Contains(verbs, `"create"`)
 }
 
-// isOutOfReach tells a grant on a workload of a kind that the job does not have, or its known spare one.
+// isOutOfReach tells a grant on a workload of a kind that the job does not have.
 func (g grant) isOutOfReach(j job) bool {
 	resource := g.rule.Str("resources.0")
-	return awaitsAnOperator(g.rule) || j.spare == g.verb+" "+resource ||
+	return awaitsAnOperator(g.rule) ||
 		j.saved != nil && g.verb == "patch" && resource != "events" && !slices.Contains(j.saved, resource)
 }
 

@@ -32,7 +32,9 @@ var scopeType = runtime.Text("string", func(name string) error {
 })
 
 func (m *module) findingBuiltins() []*runtime.Builtin {
-	found := runtime.Shape{Form: runtime.InstanceOf, Class: workloadClass, Fields: map[string]runtime.Shape{"object": {Form: runtime.Subject}}}
+	found := runtime.Shape{Form: runtime.InstanceOf, Class: workloadClass, Fields: map[string]runtime.Shape{
+		"object": {Form: runtime.Subject}, "live": oneOf(usageClass),
+	}}
 	lists := slices.Concat(walks("list", ""), resolves(lookupScope{}))
 	return []*runtime.Builtin{{
 		Name: "list",

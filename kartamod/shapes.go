@@ -5,6 +5,9 @@ import (
 	"kite/runtime"
 )
 
+// usageClass tells w.live.gaps from w.gaps, which needs more rights.
+var usageClass = &runtime.Class{Name: "Usage", Zero: usageRecord(live.Usage{})}
+
 func oneOf(class *runtime.Class) runtime.Shape {
 	return runtime.Shape{Form: runtime.InstanceOf, Class: class}
 }
@@ -23,7 +26,7 @@ func init() {
 	workloadClass.Zero = new(workload)
 	workloadClass.Holds = map[string]runtime.Shape{
 		"components": severalOf(aComponent), "templates": severalOf(template),
-		"live": oneOf(&runtime.Class{Name: "Usage", Zero: usageRecord(live.Usage{})}),
+		"live": oneOf(usageClass),
 	}
 	componentClass.Zero = component{}
 	componentClass.Holds = map[string]runtime.Shape{

@@ -11,7 +11,7 @@ import (
 
 // several returns the objects of a use that has Resources. like has the call's namespaces.
 func (s *survey) several(c *flow.Call, use runtime.Use, like objects) (all []objects) {
-	if len(use.ForAttributes) > 0 && !mentionsAny(s.program, use.ForAttributes) {
+	if len(use.ForAttributes) > 0 && !s.readsAny(classOf(c.Builtin.Returns), use.ForAttributes) {
 		return nil
 	}
 	given := []objects{{namespaces: flow.None}}
@@ -31,13 +31,21 @@ func (s *survey) several(c *flow.Call, use runtime.Use, like objects) (all []obj
 	return all
 }
 
-// mentionsAny reports whether a program has one of the names after a dot, or getattr, which can read any.
-func mentionsAny(program *runtime.Program, names []string) (found bool) {
-	for _, file := range program.Files {
+// classOf returns the class of a value, or of the items of a list.
+func classOf(shape runtime.Shape) *runtime.Class {
+	if shape.Form == runtime.ListOf {
+		return classOf(*shape.Item)
+	}
+	return shape.Class
+}
+
+// readsAny reports whether the program may read one of the attributes of a class. getattr can read any.
+func (s *survey) readsAny(class *runtime.Class, names []string) (found bool) {
+	for _, file := range s.program.Files {
 		syntax.Walk(file.Syntax, func(node syntax.Node) bool {
 			switch n := node.(type) {
 			case *syntax.DotExpr:
-				found = found || slices.Contains(names, n.Name.Name)
+				found = found || slices.Contains(names, n.Name.Name) && s.flow.MayReadFrom(n, class)
 			case *syntax.Ident:
 				found = found || n.Name == "getattr"
 			}

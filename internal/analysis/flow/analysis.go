@@ -42,6 +42,9 @@ type Analysis struct {
 	facts, ifTrue Set
 	seen          map[syntax.Expr]*seen
 	mentioned     map[*syntax.Ident]bool
+
+	// ownerClasses are those of the values before each dot. nil stands for the values that have none.
+	ownerClasses map[*syntax.DotExpr][]*runtime.Class
 }
 
 // Options say what an analysis is for.
@@ -76,6 +79,7 @@ func New(program *runtime.Program, thread *starlark.Thread, options Options) *An
 		chains: map[*resolve.Function]int{}, active: map[*resolve.Function]int{}, seen: map[syntax.Expr]*seen{},
 		definitions: map[string]definition{}, files: map[*runtime.File]*frame{}, frames: map[frameKey]*frame{},
 		nodes: map[nodeKey]*Node{}, lifted: map[starlark.Value]Set{}, folded: map[string]Set{}, ids: map[Value]int{},
+		ownerClasses: map[*syntax.DotExpr][]*runtime.Class{},
 	}
 	for _, file := range program.Files {
 		if file.Syntax == nil {

@@ -54,7 +54,9 @@ func (f *frame) compute(expression syntax.Expr) Set {
 		}
 		return values
 	case *syntax.DotExpr:
-		return f.at(e.Dot).attribute(f.eval(e.X), e.Name.Name)
+		owners := f.eval(e.X)
+		f.noteOwners(e, owners)
+		return f.at(e.Dot).attribute(owners, e.Name.Name)
 	case *syntax.IndexExpr:
 		return index(f.eval(e.X), f.eval(e.Y), nil)
 	case *syntax.SliceExpr:
