@@ -33,8 +33,6 @@ func apiServerCommand(binary string, port, etcdPort int, audit bool) []string {
 		"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
 		"--service-account-key-file=tokens.key", "--service-account-signing-key-file=tokens.key",
 		"--service-cluster-ip-range=10.96.0.0/16", "--allow-privileged", "--profiling=false",
-		// A webhook's Service is reached by its endpoints. Its cluster IP may be a real host on this machine's network.
-		"--enable-aggregator-routing",
 	}
 	if audit {
 		// Readers keep offsets into the log, so it must never rotate.
