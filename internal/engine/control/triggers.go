@@ -3,6 +3,7 @@ package control
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"kite/internal/engine/control/children"
 	"kite/internal/engine/control/marks"
@@ -15,11 +16,21 @@ import (
 
 type cause = schedule.Cause[memory]
 
+// A pass takes time for each child. Without a rest, a parent whose children become ready one by one would pay the square of their number.
+const (
+	restPerChild = time.Millisecond
+	longestRest  = 5 * time.Second
+)
+
 func (l *loop) childChanged(parent kube.Key, change children.Change) {
-	l.scheduler.Trigger(parent, cause{Source: change.Child, Known: func(m memory) bool {
+	why := cause{Source: change.Child, Known: func(m memory) bool {
 		// A handler that reads may have looked at its children before the pass changed them.
 		return !m.handlerRead && m.children.Covers(change)
-	}})
+	}}
+	if change.OnlyStatus {
+		why.Rest = func(m memory) time.Duration { return min(time.Duration(m.children.Len())*restPerChild, longestRest) }
+	}
+	l.scheduler.Trigger(parent, why)
 }
 
 func (l *loop) readChanged(dependent kube.Key, source kube.Ref) {

@@ -40,6 +40,9 @@ func (m Memo) Covers(change Change) bool {
 	})
 }
 
+// Len counts the children that exist.
+func (m Memo) Len() int { return len(m.versions) }
+
 func (m Memo) byUID() map[string]version {
 	versions := make(map[string]version, len(m.versions))
 	for _, known := range m.versions {

@@ -19,6 +19,8 @@ type Change struct {
 	Child kube.Ref
 	// Version is nil if the child is gone.
 	Version *kube.Object
+	// OnlyStatus says that the child has nothing new to repair.
+	OnlyStatus bool
 }
 
 // kindWatches has a watch for each kind of child at one site, of the objects with the controller's label.
@@ -103,13 +105,14 @@ func (k *kindWatches) observe(res *kube.Resource, change kube.Change) {
 	if change.New == nil && change.Old.Annotation(marks.OnceAnnotation) != "" {
 		k.departed.Add(res.Ref(change.Old.Key), change.Old)
 	}
+	onlyStatus := change.Old != nil && change.New != nil && shapeOf(change.Old) == shapeOf(change.New)
 	var told kube.Key
 	for _, child := range []*kube.Object{change.New, change.Old} {
 		if child == nil {
 			continue
 		}
 		if kind, parent, found := marks.ParentOf(child); found && kind == k.config.ParentKind.String() && parent != told {
-			k.config.Changed(parent, Change{res.Ref(child.Key), change.New})
+			k.config.Changed(parent, Change{res.Ref(child.Key), change.New, onlyStatus})
 			told = parent
 		}
 	}

@@ -8,6 +8,7 @@
 //	Why                                 When                                        Lane       File
 //	It changed, or went                 at once, or after the debounce              own        observe.go
 //	Something it depends on changed     likewise                                    triggered  trigger.go
+//	A child's status changed            likewise, but after a rest from the last    triggered  trigger.go
 //	It was there at the start; resync   at once                                     backlog    scheduler.go
 //	A pass asked for it; poll           then; a poll comes somewhat early           backlog    done.go
 //	A pass saw an outdated version      when the watch catches up, or in a second   backlog    done.go

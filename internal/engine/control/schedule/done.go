@@ -39,7 +39,7 @@ func (s *Scheduler[M]) Done(job Job[M], outcome Outcome[M]) (verdict Verdict) {
 	now := s.config.Clock.Now()
 	e := s.entries[job.Key]
 	ended := e.running
-	e.running = nil
+	e.running, e.lastPass = nil, now
 	delete(s.running, e.key)
 	s.config.Meter.Worked(now.Sub(ended.began))
 

@@ -18,6 +18,8 @@ type entry[M any] struct {
 	next   appointment
 	streak streak
 	slot   slot
+	// lastPass is when the last one ended.
+	lastPass time.Time
 
 	// running is set while a pass has the entry.
 	running *turn
@@ -57,6 +59,8 @@ type wish struct {
 	resync  bool
 	// notBefore is set by the debounce and the loop guard. firstChange is when the debounce began.
 	notBefore, firstChange time.Time
+	// rest is set while all the causes can wait for that long after the last pass.
+	rest time.Duration
 }
 
 // An appointment is a pass that the clock will start: a retry, a poll or a requeue.
@@ -89,7 +93,7 @@ type turn struct {
 // nextRun returns when the entry wants a pass, and in which lane; noLane if it wants none.
 func (e *entry[M]) nextRun() appointment {
 	if e.wish.lane != noLane {
-		return appointment{at: e.wish.notBefore, lane: e.wish.lane}
+		return appointment{at: later(e.wish.notBefore, e.lastPass.Add(e.wish.rest)), lane: e.wish.lane}
 	}
 	return e.next
 }

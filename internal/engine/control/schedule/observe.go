@@ -74,7 +74,7 @@ func (s *Scheduler[M]) ask(e *entry[M], in lane, cause fingerprint) {
 		left := w.firstChange.Add(maxDebounces * debounce).Sub(now)
 		w.notBefore = later(w.notBefore, now.Add(min(debounce, left)))
 	}
-	w.changed = true
+	w.changed, w.rest = true, 0
 	w.lane = max(w.lane, in)
 	if s.phase == started && len(w.causes) < maxCauses && !slices.Contains(w.causes, cause) {
 		w.causes = append(w.causes, cause)

@@ -244,3 +244,26 @@ func TestWorkersWakeOnTimeAndLeaveNothingRunning(t *testing.T) {
 		workers.Wait()
 	})
 }
+
+func TestTriggersThatCanWaitShareAPass(t *testing.T) {
+	for name, c := range map[string]struct {
+		then func(*rig)
+		want time.Duration
+	}{
+		"alone":              {func(*rig) {}, time.Second},
+		"with an own edit":   {func(r *rig) { r.edit("a") }, 0},
+		"with another cause": {func(r *rig) { r.trigger("a", "x") }, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := startedRig(t, func(*Config) {})
+			r.create("a")
+			r.expect("at the start", r.drain(), "ADDED a")
+			canWait := Cause[int]{Rest: func(int) time.Duration { return time.Second }}
+			r.Trigger(key("a"), canWait)
+			c.then(r)
+			r.Trigger(key("a"), canWait)
+			r.await()
+			r.expect("time of the pass", r.elapsed(), c.want)
+		})
+	}
+}

@@ -1,6 +1,10 @@
 package schedule
 
-import "kite/internal/kube"
+import (
+	"time"
+
+	"kite/internal/kube"
+)
 
 // A Cause is a change of something that an object depends on.
 type Cause[M any] struct {
@@ -11,6 +15,8 @@ type Cause[M any] struct {
 	// Known, if set, reports whether the dependent's last pass has taken the change into
 	// account. If a pass is running, that one is asked, when it has ended.
 	Known func(M) bool
+	// Rest, if set, says how long after the dependent's last pass the change can wait, so that one pass serves many.
+	Rest func(M) time.Duration
 }
 
 // Trigger asks for a pass over an object, if there is one with the key.
@@ -42,7 +48,11 @@ func (s *Scheduler[M]) trigger(e *entry[M], cause Cause[M]) {
 		case cause.Known != nil && cause.Known(h.memory):
 		default:
 			h.triggered = true
+			canWait := cause.Rest != nil && (e.wish.lane == noLane || e.wish.rest > 0)
 			s.ask(e, triggered, fingerprintOf(cause.Source))
+			if canWait {
+				e.wish.rest = cause.Rest(h.memory)
+			}
 		}
 	})
 }
