@@ -215,6 +215,7 @@ func TestWaitingCallsObeyDeadlinesAndShutdown(t *testing.T) {
 		`retry.do(lambda: False, delay="1h")`,
 		`retry.do(lambda: time.sleep("1h"))`,
 		`template.try_render("{{range 1000000000000}}{{end}}")`,
+		`template.try_render('{{define "a"}}{{range 1000000000000}}{{end}}{{end}}{{include "a" .}}')`,
 	} {
 		if _, err := run(t.Context(), t, "handle(lambda: "+call+")"); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("%s in a handler: got %v", call, err)

@@ -1,11 +1,12 @@
 package starlib
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"text/template/parse"
 
 	template "github.com/DataDog/datadog-agent/pkg/template/text" // text/template without method calls, which keeps kite small
@@ -35,11 +36,11 @@ var (
 	}}}
 )
 
-const renderDoc = "Returns the text for `data`, at most 16 MiB. An absent key prints `<no value>`, or raises with `missing_key=\"error\"`."
+const renderDoc = "Returns the text for `data`, at most 16 MiB. An absent key or `None` prints `<no value>`, or raises with `missing_key=\"error\"`."
 
 var templateModule = &runtime.Module{
 	Name:    "template",
-	Doc:     "Go's text/template. `delims=(\"[[\", \"]]\")` replaces the braces.",
+	Doc:     "Go's text/template, with Helm's `toYaml toJson quote default indent nindent required include`. `delims=(\"[[\", \"]]\")` replaces the braces.",
 	Classes: []*runtime.Class{templateClass},
 	Builtins: append(
 		wrapper{templateClass, delimsParam, func(c *runtime.Call, text content) (starlark.Value, error) {
@@ -76,20 +77,24 @@ func (s templateSource) render(c *runtime.Call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := template.New(s.name()).Delims(s.left, s.right).Option("missingkey=" + choice(c, "missing_key")).Parse(text)
-	if err != nil {
+	missingKey := choice(c, "missing_key")
+	r := &rendering{ctx: c.Context(), templates: template.New(s.name()).Delims(s.left, s.right).Option("missingkey=" + missingKey)}
+	if _, err := r.templates.Funcs(helmFunctions).Funcs(template.FuncMap{"include": r.include}).Parse(text); err != nil {
 		return nil, err
 	}
-	for _, defined := range parsed.Templates() {
-		addCheckpoints(defined.Root)
+	for _, defined := range r.templates.Templates() {
+		eachBlock(defined.Root, addCheckpoint)
+		if missingKey == "error" {
+			eachBlock(defined.Root, addNoneChecks)
+			defined.Funcs(strictFunctions)
+		}
 	}
 	data, err := object.ToJSON(c.Value("data"))
 	if err != nil {
 		return nil, fmt.Errorf("data: %w", err)
 	}
-	out := &templateOutput{ctx: c.Context()}
-	err = parsed.Execute(out, templateData(gjson.Parse(data)))
-	return starlark.String(out.text.String()), err
+	err = r.templates.Execute(r, templateData(gjson.Parse(data)))
+	return starlark.String(r.text.String()), err
 }
 
 // templateData keeps integers apart from floats, so that eq and lt take literals.
@@ -114,9 +119,7 @@ func templateData(value gjson.Result) any {
 	return value.Value()
 }
 
-// addCheckpoints starts each block with an empty write, since writing is the only
-// point at which a running template can be stopped.
-func addCheckpoints(block *parse.ListNode) {
+func eachBlock(block *parse.ListNode, visit func(*parse.ListNode)) {
 	if block == nil {
 		return
 	}
@@ -130,23 +133,72 @@ func addCheckpoints(block *parse.ListNode) {
 		case *parse.WithNode:
 			branch = node.BranchNode
 		}
-		addCheckpoints(branch.List)
-		addCheckpoints(branch.ElseList)
+		eachBlock(branch.List, visit)
+		eachBlock(branch.ElseList, visit)
 	}
+	visit(block)
+}
+
+// addCheckpoint starts a block with an empty write, since writing is the only
+// point at which a running template can be stopped.
+func addCheckpoint(block *parse.ListNode) {
 	block.Nodes = slices.Insert(block.Nodes, 0, parse.Node(&parse.TextNode{NodeType: parse.NodeText}))
 }
 
-type templateOutput struct {
-	ctx  context.Context
-	text strings.Builder
+// addNoneChecks turns each {{ .a }} of a block into {{ .a | present ".a" }}.
+func addNoneChecks(block *parse.ListNode) {
+	for _, node := range block.Nodes {
+		action, isAction := node.(*parse.ActionNode)
+		if !isAction || len(action.Pipe.Decl) > 0 {
+			continue
+		}
+		source := action.Pipe.String()
+		action.Pipe.Cmds = append(action.Pipe.Cmds, &parse.CommandNode{NodeType: parse.NodeCommand, Pos: action.Pos, Args: []parse.Node{
+			parse.NewIdentifier(presentName).SetPos(action.Pos),
+			&parse.StringNode{NodeType: parse.NodeString, Pos: action.Pos, Quoted: strconv.Quote(source), Text: source},
+		}})
+	}
 }
 
-func (o *templateOutput) Write(p []byte) (int, error) {
-	if o.ctx.Err() != nil {
-		return 0, context.Cause(o.ctx)
+const maxIncludeDepth = 100
+
+var (
+	errTextTooLarge   = fmt.Errorf("the text is larger than the limit of %d MiB", maxTextSize>>20)
+	errIncludeTooDeep = fmt.Errorf("includes are nested more than %d deep", maxIncludeDepth)
+)
+
+// A rendering is one run of a template, and the writer of its text.
+type rendering struct {
+	ctx       context.Context
+	templates *template.Template
+	// text ends with what the running includes have written, so one limit holds for all.
+	text  bytes.Buffer
+	depth int
+}
+
+func (r *rendering) Write(p []byte) (int, error) {
+	if r.ctx.Err() != nil {
+		return 0, context.Cause(r.ctx)
 	}
-	if o.text.Len()+len(p) > maxTextSize {
-		return 0, fmt.Errorf("the text is larger than the limit of %d MiB", maxTextSize>>20)
+	if r.text.Len()+len(p) > maxTextSize {
+		return 0, errTextTooLarge
 	}
-	return o.text.Write(p)
+	return r.text.Write(p)
+}
+
+// include returns the text of a defined template, so that a pipeline can go on with it.
+func (r *rendering) include(name string, data any) (string, error) {
+	if r.depth == maxIncludeDepth {
+		return "", errIncludeTooDeep
+	}
+	start := r.text.Len()
+	r.depth++
+	err := r.templates.ExecuteTemplate(r, name, data)
+	r.depth--
+	if errors.Is(err, errIncludeTooDeep) {
+		return "", errIncludeTooDeep // without the place of every level
+	}
+	included := string(r.text.Bytes()[start:])
+	r.text.Truncate(start)
+	return included, err
 }

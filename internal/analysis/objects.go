@@ -208,13 +208,15 @@ func (s *survey) documents(pos syntax.Position, text string, isTemplate bool) (a
 	if !isTemplate {
 		return s.parsed(pos, text)
 	}
-	for _, document := range documentStart.Split(text, -1) {
+	for _, document := range documentStart.Split(outline(text), -1) {
 		if strings.TrimSpace(document) == "" && text != "" {
 			continue
 		}
 		fields := templateFields(document)
 		namespaces := fields["metadata.namespace"]
-		if inline := fields["metadata"]; namespaces == nil && inline != nil {
+		hasUnseenMetadata := fields["metadata"] != nil || fields["metadata."+unknownKeys] != nil ||
+			fields[unknownKeys] != nil && fields["metadata.name"] == nil
+		if namespaces == nil && hasUnseenMetadata {
 			namespaces = flow.Scalar
 		} else if namespaces == nil {
 			namespaces = flow.None
