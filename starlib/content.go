@@ -118,11 +118,11 @@ func (w wrapper) all() []*runtime.Builtin {
 	return []*runtime.Builtin{w.function("text", "a string", dataType.Arg("text")), w.function("bytes", "bytes", dataType.Arg("data")), w.file()}
 }
 
-// contentModule returns a module that is nothing but operations on content.
-func contentModule(name, doc string, operations []operation) *runtime.Module {
+// contentModule returns a module that has operations on content, and perhaps more builtins.
+func contentModule(name, doc string, operations []operation, more ...*runtime.Builtin) *runtime.Module {
 	class := asClass(name+".source", "A string, bytes or a file for `"+name+"` to work on.", runtime.Plain, operations)
 	return &runtime.Module{
 		Name: name, Doc: doc, Classes: []*runtime.Class{class},
-		Builtins: slices.Concat(asFunctions(runtime.Plain, operations...), wrapper{class: class, form: runtime.PlainValue}.all()),
+		Builtins: slices.Concat(asFunctions(runtime.Plain, operations...), wrapper{class: class, form: runtime.PlainValue}.all(), more),
 	}
 }

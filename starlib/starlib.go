@@ -11,6 +11,7 @@ import "kite/runtime"
 func Modules() []*runtime.Module {
 	return []*runtime.Module{
 		base64Module, fsModule, hashModule, newHTTPModule(), jsonModule, newLifecycleModule(), newLogModule(), mathModule, osModule,
-		randomModule, regexpModule, retryModule, stringsModule, tableModule, templateModule, timeModule, uuidModule, yamlModule,
+		randomModule, regexpModule, retryModule, stringsModule, tableModule, templateModule, timeModule, uuidModule,
+		x509Module, yamlModule,
 	}
 }
