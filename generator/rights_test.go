@@ -172,6 +172,7 @@ func exampleJobs(t *testing.T) map[string]job {
 		}},
 		"gpu-idle":     gpuIdleJob(t),
 		"office-hours": officeHoursJob(),
+		"service-ca":   serviceCAJob,
 		"gpu-budget": {saved: []string{"deployments", "statefulsets", "jobs"}, do: func(t *testing.T, env *testenv.Env, _ pod) {
 			env.Apply(sample(t, "gpu-budget", "sample.yaml") + "\n---\n" + claimingPod)
 			spec := env.Get("deployment", "inference").Get("spec.{selector,template}").Raw
