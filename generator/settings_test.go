@@ -49,6 +49,11 @@ def main():
 def main():
     mutate = (lambda obj: obj) if var_bool("fixed_switch") else None
     k8s.webhook("/", validate = lambda obj: var_str("free_text"), mutate = mutate)`,
+		"a CRD in a global": `
+CRD = k8s.obj.crd("example.com", "v1", "Site", "sites", spec = {"n": {"type": "integer", "default": var_int("fixed_default", 1)}})
+def main():
+    k8s.apply(CRD)
+    k8s.control("sites.example.com", reconcile = lambda site: print(var_str("free_text")))`,
 		"CRDs": `
 k8s.apply(k8s.obj.crd("example.com", "v1", "Site", "sites", spec = {"n": {"type": "integer", "default": var_int("fixed_default", 1)}}))
 k8s.apply({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "pages.example.com"},
@@ -72,5 +77,16 @@ k8s.control("sites.example.com", reconcile = lambda site: [k8s.obj.config_map(na
 				}
 			}
 		})
+	}
+}
+
+func TestAControllerOfAVersionThatIsNotServedIsRefused(t *testing.T) {
+	t.Parallel()
+	dir := writeFiles(t, map[string]string{"controller.star": `k8s.apply(k8s.obj.crd("example.com", "v1", "Site", "sites"))
+k8s.control("example.com/v2/Site", reconcile = lambda site: None)`})
+	kite := testenv.Start(t, testenv.Command{Dir: dir, Args: []string{"kube", "gen-controller-artifacts", "--image=kite"}})
+	kite.WaitExit(1)
+	if got := kite.Stderr(); !strings.Contains(got, "controller.star:2") || !strings.Contains(got, `serves only ["v1"]`) {
+		t.Errorf("the error is %s", got)
 	}
 }

@@ -93,6 +93,9 @@ func analyze(ctx context.Context, program *runtime.Program, options Options, crd
 		return nil, err
 	}
 	for _, c := range in.controllers {
+		if err := in.kinds.checkServed(c.Spec.Kind, crds); err != nil {
+			return nil, runtime.Problems{{Pos: c.pos, Message: "k8s.control: " + err.Error()}}
+		}
 		result.Controllers = append(result.Controllers, c.Controller)
 	}
 	result.Servers = in.servers

@@ -95,6 +95,20 @@ func (r *resolver) resolve(kind string) (*kube.Resource, error) {
 	return nil, errors.New(message)
 }
 
+// checkServed returns an error for a kind of one of the CRDs, at a version that it does not serve.
+func (r *resolver) checkServed(kind string, crds []string) error {
+	res, _ := r.resolve(kind) // an unknown kind is reported with the rules
+	for _, crd := range crds {
+		if res == nil || gjson.Get(crd, "metadata.name").Str != res.String() {
+			continue
+		}
+		if _, err := kube.Catalog(kube.ResourcesOf(kube.Parse(crd))).Find(kind); err != nil {
+			return fmt.Errorf("%q would never start, since its CRD serves only %s", kind, gjson.Get(crd, "spec.versions.#(served==true)#.name").Raw)
+		}
+	}
+	return nil
+}
+
 // same reports whether two spellings are sure to name one resource.
 func (r *resolver) same(a, b string) bool {
 	first, _ := r.offline.Find(a)

@@ -113,6 +113,9 @@ func (t *trial) mayReadUnknown(c *flow.Call, env bool) bool {
 
 // isConstructed reports whether an object comes from a builtin, whose arguments tell more than it does.
 func isConstructed(v flow.Value) bool {
+	if n, ok := v.(*flow.Node); ok && n.Lifted {
+		return true
+	}
 	return slices.ContainsFunc(flow.Set{v}.Field("kind"), func(kind flow.Value) bool {
 		_, isSymbol := kind.(flow.Symbol)
 		return isSymbol

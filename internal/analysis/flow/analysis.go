@@ -256,7 +256,7 @@ func (a *Analysis) liftOnce(v starlark.Value) {
 		if convertible, ok := v.(object.Convertible); ok {
 			if entries, ok := convertible.JSONValue().(starlark.IterableMapping); ok {
 				n := container(Dict)
-				n.Open = true
+				n.Open, n.Lifted = true, true
 				a.liftEntries(n, entries)
 			}
 		}

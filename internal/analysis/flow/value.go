@@ -194,6 +194,8 @@ type Node struct {
 	Open bool
 	// Declared says that a builtin gives this dict, with just the fields that it declares.
 	Declared bool
+	// Lifted says that it stands for a constructor's value in the running script.
+	Lifted bool
 	// Class declares the methods of a record.
 	Class *runtime.Class
 
