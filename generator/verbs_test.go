@@ -192,7 +192,7 @@ func conflicts(t *testing.T, parents, children *testenv.Env, kind, name string) 
 	}
 	awaitChild()
 	before := warnings(parents)
-	children.Patch(kind, name, `{metadata: {labels: null, annotations: null, ownerReferences: null}}`)
+	children.Patch(kind, name, `{metadata: {labels: {kite/controller: another}, annotations: null, ownerReferences: null}}`)
 	waitWarnings(t, parents, before+1)
 	children.Delete(kind, name)
 	awaitChild()
