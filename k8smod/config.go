@@ -61,6 +61,11 @@ func (k *K8s) clientClass() *runtime.Class {
 			},
 		}
 	}
+	closes := method("close", "Makes later calls fail. An unused client closes its connections by itself.", func(v *clientValue) starlark.Value {
+		v.closed.Store(true)
+		return starlark.None
+	})
+	closes.Stateful = true
 	class.Methods = append(class.Methods,
 		method("server", "Returns the API server's address.", func(v *clientValue) starlark.Value {
 			return starlark.String(v.client.Config().Host)
@@ -68,10 +73,7 @@ func (k *K8s) clientClass() *runtime.Class {
 		method("tls_server_name", `Returns the name that the server's certificate must have, or "" if that is its address.`, func(v *clientValue) starlark.Value {
 			return starlark.String(v.client.Config().ServerName)
 		}),
-		method("close", "Makes later calls fail. An unused client closes its connections by itself.", func(v *clientValue) starlark.Value {
-			v.closed.Store(true)
-			return starlark.None
-		}),
+		closes,
 	)
 	return class
 }

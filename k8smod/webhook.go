@@ -9,11 +9,13 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"go.starlark.net/starlark"
 
 	"kite/internal/engine/admission"
+	"kite/internal/engine/listen"
 	"kite/runtime"
 )
 
@@ -43,8 +45,9 @@ func checkWebhookPath(text string) error {
 
 func (k *K8s) webhookBuiltin() *runtime.Builtin {
 	return &runtime.Builtin{
-		Name:     "webhook",
-		Doc:      "Serves an admission webhook over HTTPS until kite is stopped. With block=False it returns a webhook at once.",
+		Name: "webhook",
+		Doc: "Serves an admission webhook over HTTPS until kite is stopped. With block=False it returns a webhook at once. " +
+			"Without workers=, handlers that change nothing that they share run side by side.",
 		Params:   []runtime.Param{webhookPathType.Arg("path")},
 		Keywords: append([]runtime.Param{admissionHandler.Opt("validate"), admissionHandler.Opt("mutate")}, servingKeywords...),
 		Needs:    runtime.Serve, Check: checkWebhook,
@@ -78,7 +81,33 @@ func (k *K8s) webhook(c *runtime.Call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !c.Has("workers") {
+		overlapIfUnseen(c, route)
+	}
 	return serveUntilStopped(c, remove)
+}
+
+// sideBySide is how many workers a webhook gets that names no number, if the script cannot tell.
+const sideBySide = 64
+
+func mostWorkers(c *runtime.Call) int {
+	if c.Has("workers") {
+		return c.Int("workers")
+	}
+	return sideBySide
+}
+
+func overlapIfUnseen(c *runtime.Call, route admission.Route) {
+	handlers := slices.DeleteFunc([]starlark.Callable{c.Callable("validate"), c.Callable("mutate")}, func(fn starlark.Callable) bool { return fn == nil })
+	log := c.Host().Log().With("webhook", route.Path)
+	c.AddWorkersIfUnseen(sideBySide-1, handlers, func(obstacle error) {
+		if obstacle != nil {
+			log.Info("requests take turns; pass workers= to handle several at a time, with frozen globals", "cause", obstacle)
+			return
+		}
+		route.Workers.Grow()
+		log.Info("requests are handled side by side", "workers", sideBySide)
+	})
 }
 
 // newRoute readies the script to serve by a call's [servingKeywords]. The route has no handler yet.
@@ -87,7 +116,8 @@ func (k *K8s) newRoute(c *runtime.Call) (admission.Route, error) {
 		return admission.Route{}, err
 	}
 	return admission.Route{
-		Path: c.String("path"), Workers: c.Int("workers"), Timeout: c.Duration("timeout"), Stuck: c.Host().Stuck, Metrics: k.options.Metrics,
+		Path: c.String("path"), Workers: listen.NewWorkersUpTo(c.Int("workers"), mostWorkers(c)),
+		Timeout: c.Duration("timeout"), Stuck: c.Host().Stuck, Metrics: k.options.Metrics,
 	}, k.serveHealth(c)
 }
 

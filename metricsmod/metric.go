@@ -47,9 +47,9 @@ var (
 		return runtime.Number.Check(v)
 	}}
 
-	get = method("get", "Returns the value, which is 0 for labels not seen yet.", func(_ *runtime.Call, m *metric, key string) starlark.Value {
+	get = stateful(method("get", "Returns the value, which is 0 for labels not seen yet.", func(_ *runtime.Call, m *metric, key string) starlark.Value {
 		return starlark.Float(m.series[key])
-	})
+	}))
 	remove = method("remove", "Drops the value with these labels, as when its object is gone.", func(_ *runtime.Call, m *metric, key string) starlark.Value {
 		delete(m.series, key)
 		return nil
@@ -63,6 +63,12 @@ var (
 		method("inc", "Adds to the value; a negative number subtracts.", add, runtime.Number.Default(amount, one)), get, remove,
 	}}
 )
+
+// stateful marks the one method by which a script can tell in what order the others were called.
+func stateful(b *runtime.Builtin) *runtime.Builtin {
+	b.Stateful = true
+	return b
+}
 
 // method declares a call on the series that its keywords name. run holds the metric's lock.
 func method(name, doc string, run func(c *runtime.Call, m *metric, key string) starlark.Value, params ...runtime.Param) *runtime.Builtin {

@@ -23,7 +23,7 @@ func Module(registry prometheus.Registerer) *runtime.Module {
 	declare := func(name, doc string, class *runtime.Class) *runtime.Builtin {
 		return &runtime.Builtin{
 			Name: name, Doc: doc + " Declaring it again returns the same one.", NoTry: true,
-			Effect: runtime.Local,
+			Effect: runtime.Local, Stateful: true,
 			Params: []runtime.Param{
 				runtime.Text("string", func(name string) error { return checkName(name, class) }).Arg("name"),
 				runtime.Text("string", checkHelp).Arg("help"),

@@ -11,7 +11,12 @@ func (c *Call) Block(wait func() error) error {
 	if !c.task.main {
 		return wait()
 	}
-	gate := &c.task.host.gate
+	host := c.task.host
+	if len(host.wishes) > 0 {
+		// Other builtins, such as retry.do, may run script code after a wait.
+		host.answerWishes(c.Builtin != nil && c.Builtin.Effect.Starts() && host.endsMain(c.Thread))
+	}
+	gate := &host.gate
 	if err := gate.share(); err != nil {
 		return err
 	}

@@ -32,6 +32,9 @@ type Builtin struct {
 	// script goes by these, and never runs a builtin that declares no effect.
 	Effect  Effect
 	Returns Shape
+	// Stateful says that the order of calls can matter in a way that Effect and Uses do not show:
+	// a call changes a setting, its receiver or another service, or has a result whose methods do.
+	Stateful bool
 	// Passes gives, by parameter, the arguments that a function is called with.
 	// Any other function counts as called with unknown arguments.
 	Passes map[string][]Shape

@@ -35,6 +35,8 @@ type Options struct {
 	Stuck func() error
 	// OnServiceError, if set, is told that a service's error is ending the run.
 	OnServiceError func(error)
+	// CheckOverlap, if set, returns why calls of some handlers could tell that they run side by side, or nil.
+	CheckOverlap func(program *Program, handlers []starlark.Callable) error
 	// Surroundings, if set, replace the clock and the network.
 	Surroundings Surroundings
 }
@@ -45,6 +47,10 @@ type Host struct {
 	options Options
 	gate    gate
 	hoard   hoard
+
+	// Only the main script uses these. runsScript says that it is the program's, and no other body.
+	wishes     []*overlapWish
+	runsScript bool
 
 	printing sync.Mutex
 	loaded   map[*File]starlark.StringDict
@@ -111,6 +117,7 @@ func (h *Host) write(to io.Writer, text string) {
 // for one goes on once it has stopped; any other is cut off. Run then returns
 // nil if there were services, and else an error that wraps the cause of ctx.
 func (h *Host) Run(ctx context.Context) error {
+	h.runsScript = true
 	return h.RunWith(ctx, func(thread *starlark.Thread) error {
 		globals, err := h.Exec(thread)
 		if err != nil {
@@ -141,6 +148,7 @@ func (h *Host) RunWith(ctx context.Context, body func(*starlark.Thread) error) e
 		err = nil
 	}
 	if err == nil {
+		h.answerWishes(true)
 		err = h.gate.share()
 	}
 	if err != nil {

@@ -52,12 +52,12 @@ func newHTTPModule() *runtime.Module {
 		Builtins: append(requests,
 			&runtime.Builtin{
 				Name: "url", Doc: "Returns an `http.url`.", Params: []runtime.Param{urlType.Arg("url")}, Needs: runtime.Net,
-				Effect: runtime.Remote, UsesTransport: true,
+				Effect: runtime.Remote, UsesTransport: true, Stateful: true,
 				Run: func(c *runtime.Call) (starlark.Value, error) { return newInstance(urlClass, c.String("url"), nil), nil },
 			},
 			&runtime.Builtin{
 				Name: "config", Doc: "Sets the timeout (30s at first) and the headers of all later requests, except those of an `http.client`.",
-				Effect: runtime.Remote,
+				Effect: runtime.Remote, Stateful: true,
 				Params: []runtime.Param{runtime.Duration.Opt("timeout"), runtime.Dict.Opt("headers")}, Run: h.configure,
 			},
 			clientBuiltin(&h.pool), escapeBuiltin,
@@ -93,7 +93,7 @@ func requestBuiltins(leading []runtime.Param, locate func(*runtime.Call) (destin
 			Name: strings.ToLower(method), Doc: "Sends a " + method + " request and returns the `http.response`.",
 			Params: leading, Keywords: []runtime.Param{runtime.Dict.Opt("params"), runtime.Dict.Opt("headers"), runtime.Duration.Opt("timeout")},
 			Returns: runtime.Shape{Form: runtime.InstanceOf, Class: responseClass},
-			Needs:   runtime.Net, UsesTransport: true, Effect: runtime.Remote,
+			Needs:   runtime.Net, UsesTransport: true, Effect: runtime.Remote, Stateful: method != http.MethodGet,
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				to, err := locate(c)
 				if err != nil {

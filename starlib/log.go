@@ -54,7 +54,7 @@ func newLogModule() *runtime.Module {
 	setter := func(param runtime.Param, setting *string, doc string) *runtime.Builtin {
 		return &runtime.Builtin{
 			Name: "set_" + param.Name, Doc: doc, Params: []runtime.Param{param},
-			Effect: runtime.Local, Returns: runtime.Plain,
+			Effect: runtime.Local, Returns: runtime.Plain, Stateful: true,
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				mu.Lock()
 				defer mu.Unlock()

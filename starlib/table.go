@@ -38,7 +38,7 @@ var tableModule = &runtime.Module{
 var tableClass = &runtime.Class{Name: "table", Doc: "Rows under headers, with the field `row_count`.", Methods: []*runtime.Builtin{
 	{
 		Name: "add_row", Doc: "Adds a row. Missing cells are empty.", Rest: "cells",
-		Effect: runtime.Local, Returns: runtime.Plain,
+		Effect: runtime.Local, Returns: runtime.Plain, Stateful: true,
 		Run: func(c *runtime.Call) (starlark.Value, error) { return nil, c.Receiver.(*table).addRow(c.Rest) },
 	},
 	{

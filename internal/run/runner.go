@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"kite/internal/analysis/overlap"
 	"kite/internal/base/hosts"
 	"kite/internal/base/paint"
 	"kite/internal/kube"
@@ -145,7 +146,7 @@ func (r *Runner) hostOptions() (runtime.Options, error) {
 	vars, err := runtime.NewVars(r.config.Vars, r.config.VarFiles, os.Environ())
 	return runtime.Options{
 		Vars: vars, Permissions: r.config.Permissions, AllowedHosts: r.config.AllowedHosts, DryRun: r.preview.DryRun,
-		Stdout: r.stdout, Stderr: r.stderr, Log: r.log,
+		Stdout: r.stdout, Stderr: r.stderr, Log: r.log, CheckOverlap: overlap.Check,
 		Stuck: func() error { return errors.Join(r.stdout.stuck(), r.stderr.stuck()) },
 	}, err
 }

@@ -56,6 +56,8 @@ type Options struct {
 	// Examine, if set, is told of each [Data] whose whole content is looked at. All other
 	// looks then show as calls of its methods.
 	Examine func(Data)
+	// Watcher, if set, is told what may happen to the values of a running script.
+	Watcher Watcher
 	// ChainsPerFunction, if not 0, is how many chains of calls to one function are told apart.
 	// The others are told apart only by their last call, which keeps the work in proportion to the script.
 	ChainsPerFunction int
@@ -214,7 +216,11 @@ func (a *Analysis) Lift(v starlark.Value) Set {
 	case StandIn:
 		return nil
 	}
+	if a.options.Watcher != nil && !a.spend(1) {
+		return Anything
+	}
 	if !reflect.ValueOf(v).Comparable() {
+		a.Root(syntax.Position{}).lose(Const{v})
 		return Anything
 	}
 	if a.lifted[v] == nil {
@@ -227,7 +233,7 @@ func (a *Analysis) Lift(v starlark.Value) Set {
 func (a *Analysis) liftOnce(v starlark.Value) {
 	container := func(shape Shape) *Node {
 		n := newNode(shape)
-		a.lifted[v] = Set{n}
+		n.Existing, a.lifted[v] = true, Set{n}
 		return n
 	}
 	switch typed := v.(type) {
@@ -240,11 +246,17 @@ func (a *Analysis) liftOnce(v starlark.Value) {
 		}
 	case *starlark.List, *starlark.Set:
 		n := container(List)
+		var items union
 		for item := range starlark.Elements(v.(starlark.Iterable)) {
-			n.rest = Union(n.rest, a.Lift(item))
+			items.add(a.Lift(item))
 		}
+		n.rest = items.all
 	case starlark.IterableMapping:
-		a.liftEntries(container(Dict), typed)
+		n := container(Dict)
+		a.liftEntries(n, typed)
+		if a.options.Watcher != nil {
+			a.liftUnlisted(n, typed)
+		}
 	case *object.Record:
 		n := container(Record)
 		for _, name := range typed.AttrNames() {
@@ -253,7 +265,8 @@ func (a *Analysis) liftOnce(v starlark.Value) {
 		}
 	default:
 		a.lifted[v] = Set{Const{v}}
-		if convertible, ok := v.(object.Convertible); ok {
+		a.loseIfOpaque(v)
+		if convertible, ok := v.(object.Convertible); ok && a.options.Watcher == nil {
 			if entries, ok := convertible.JSONValue().(starlark.IterableMapping); ok {
 				n := container(Dict)
 				n.Open, n.Lifted = true, true
@@ -265,6 +278,9 @@ func (a *Analysis) liftOnce(v starlark.Value) {
 
 func (a *Analysis) liftEntries(n *Node, entries starlark.IterableMapping) {
 	for _, entry := range entries.Items() {
+		if a.failure != nil {
+			return
+		}
 		if name, ok := entry[0].(starlark.String); ok {
 			a.define(n, string(name), a.Lift(entry[1]))
 		} else {

@@ -144,7 +144,7 @@ func (s Site) fold(callee Const, args arguments) (result Set, ok bool) {
 		}
 		combinations = longer
 	}
-	if len(args.spread)+len(args.named) > 0 {
+	if len(args.spread)+len(args.named) > 0 || s.frame.failure != nil {
 		return nil, false
 	}
 	for _, combination := range combinations {

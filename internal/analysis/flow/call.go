@@ -139,6 +139,7 @@ func (s Site) call(functions Set, args arguments) Set {
 			// Only one of them is called, so the facts that it leaves are not certain.
 			defer func(facts Set) { s.frame.facts, s.frame.ifTrue = facts, nil }(s.frame.facts)
 		}
+		s.watchCall(fn)
 		switch fn := fn.(type) {
 		case *closure:
 			for _, r := range s.enter(fn, args) {
@@ -156,6 +157,7 @@ func (s Site) call(functions Set, args arguments) Set {
 			}
 			return nil
 		case Text:
+			s.loseAll(args.all())
 			return nil
 		}
 		s.Escape(args.all())
@@ -295,6 +297,7 @@ func (s Site) Escape(values Set) {
 			continue
 		}
 		s.frame.escaped[v] = true
+		s.lose(v)
 		if d, ok := v.(Data); ok {
 			s.frame.here = s.Pos
 			d.HandOn()

@@ -220,6 +220,7 @@ func (s Site) sum(items, starts Set) Set {
 		if n, ok := start.(*Node); ok {
 			return s.List("sum", Union(n.Values(), items.Items().Items()))
 		}
+		s.loseAll(items.Items())
 		return Scalar
 	})
 }
@@ -275,6 +276,8 @@ func (s Site) getattr(owners, names, fallback Set) Set {
 		return values
 	}
 	for _, owner := range owners {
+		s.change(owner) // the name may be that of any method
+		s.loseAll(Set{owner})
 		if c, ok := owner.(Const); ok && c.Type() == "module" {
 			s.frame.options.Builtin(&Call{Site: s, Name: Getattr.Name, Builtin: Getattr})
 		}

@@ -166,6 +166,7 @@ func (f *frame) comprehension(e *syntax.Comprehension) Set {
 
 func (s Site) attribute(owners Set, name string) Set {
 	return owners.Map(func(owner Value) Set {
+		s.watchAttribute(owner, name)
 		switch owner := owner.(type) {
 		case *Node:
 			switch {

@@ -40,9 +40,11 @@ func (f *frame) binary(e *syntax.BinaryExpr) Set {
 func (s Site) update(op syntax.Token, x, y Set) Set {
 	return x.Map(func(v Value) Set {
 		if n, ok := v.(*Node); ok && (n.Shape == List || n.Shape == Dict) {
+			s.change(n)
 			s.frame.merge(n, y)
 			return Set{n}
 		}
+		s.watchUpdate(v, y)
 		return s.operate(op, Set{v}, y)
 	})
 }

@@ -147,6 +147,7 @@ func itemAt(values Set, i int) Set {
 
 func (s Site) put(containers, keys, values Set) {
 	for _, container := range containers {
+		s.change(container)
 		switch container := container.(type) {
 		case *Node:
 			s.frame.store(container, keys, values)

@@ -196,6 +196,8 @@ type Node struct {
 	Declared bool
 	// Lifted says that it stands for a constructor's value in the running script.
 	Lifted bool
+	// Existing says that it stands for one container of the running script, and not for new ones.
+	Existing bool
 	// Class declares the methods of a record.
 	Class *runtime.Class
 

@@ -60,12 +60,13 @@ func parseConversion(body []byte) (*conversionRequest, error) {
 	return review.Request, nil
 }
 
-func (e *endpoint) serveConversion(w http.ResponseWriter, request *http.Request) {
-	r, ok := readReview(w, request, maxConversionSize, parseConversion)
-	if !ok {
+func (e *endpoint) serveConversion(ctx context.Context, w http.ResponseWriter, body []byte) {
+	r, err := parseConversion(body)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	objects, err := inWorker(e, request, func(ctx context.Context) ([]json.RawMessage, error) { return e.convertAll(ctx, r) })
+	objects, err := listen.InWorker(ctx, e.Workers, func(ctx context.Context) ([]json.RawMessage, error) { return e.convertAll(ctx, r) })
 	response := &conversionResponse{UID: r.UID, Objects: objects, Result: metav1.Status{Status: metav1.StatusSuccess}}
 	if err != nil {
 		listen.LogFailure(e.log, "a conversion failed", err, slog.String("to", r.APIVersion))

@@ -5,13 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
 	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"kite/internal/engine/listen"
 	"kite/internal/engine/telemetry"
@@ -32,9 +33,8 @@ type Route struct {
 	// Recheck, if set, answers at [RecheckPath], with the same workers.
 	Recheck   Handler
 	Converter Converter
-	// Workers is how many requests the handler gets at a time.
-	Workers int
-	// Timeout bounds a request, with its wait for a worker.
+	Workers   *listen.Workers
+	// Timeout bounds a request, with its waits for room and for a worker.
 	Timeout time.Duration
 	// Stuck returns why the process needs a restart, or nil. [HealthPath] reports it.
 	Stuck   func() error
@@ -53,15 +53,15 @@ type endpoint struct {
 	// serve answers at Path. serveRecheck is nil without a Recheck.
 	serve, serveRecheck http.Handler
 
-	log     *slog.Logger
-	workers *listen.Workers
+	log    *slog.Logger
+	bodies *listen.Bodies
 }
 
 func newEndpoint(route Route, log *slog.Logger) *endpoint {
-	e := &endpoint{Route: route, log: log.With("webhook", route.Path), workers: listen.NewWorkers(route.Workers)}
+	e := &endpoint{Route: route, log: log.With("webhook", route.Path), bodies: listen.NewBodies(route.maxSize())}
 	serve := e.admitting(route.Handler)
 	if route.Converter != nil {
-		serve = e.serveConversion
+		serve = e.posted(e.serveConversion, e.unavailable)
 	}
 	e.serve = route.Metrics.Webhook(route.Path, serve)
 	if route.Recheck != nil {
@@ -70,34 +70,66 @@ func newEndpoint(route Route, log *slog.Logger) *endpoint {
 	return e
 }
 
-// readReview returns the parsed body of a POST. If there is none, it has sent the refusal.
-func readReview[T any](w http.ResponseWriter, request *http.Request, limit int64, parse func([]byte) (T, error)) (review T, ok bool) {
-	if request.Method != http.MethodPost {
-		w.Header().Set("Allow", http.MethodPost)
-		http.Error(w, "want a POST of a review", http.StatusMethodNotAllowed)
-		return review, false
+// An exchange is one request whose body has been read. ctx ends when its time is up.
+type exchange func(ctx context.Context, w http.ResponseWriter, body []byte)
+
+// posted returns the handler that reads the body of a POST for answer. crowdedOut gets
+// just the beginning of a body for which there was no room in time.
+func (e *endpoint) posted(answer, crowdedOut exchange) http.HandlerFunc {
+	return func(w http.ResponseWriter, request *http.Request) {
+		if request.Method != http.MethodPost {
+			w.Header().Set("Allow", http.MethodPost)
+			http.Error(w, "want a POST of a review", http.StatusMethodNotAllowed)
+			return
+		}
+		ctx, cancel := listen.WithLimit(request.Context(), e.timeFor(request))
+		defer cancel()
+		body := e.bodies.Open(w, request)
+		defer body.Release()
+		switch data, err := body.ReadInTurn(ctx); {
+		case errors.Is(err, listen.ErrTooLarge):
+			http.Error(w, fmt.Sprintf("the request is larger than the limit of %d MiB", e.maxSize()>>20), http.StatusRequestEntityTooLarge)
+		case errors.Is(err, listen.ErrNoRoom):
+			crowdedOut(ctx, w, data)
+		case err != nil:
+			http.Error(w, err.Error(), http.StatusBadRequest)
+		default:
+			answer(ctx, w, data)
+		}
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, request.Body, limit))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		http.Error(w, fmt.Sprintf("the request is larger than the limit of %d MiB", limit>>20), http.StatusRequestEntityTooLarge)
-		return review, false
+}
+
+func (route Route) maxSize() int64 {
+	if route.Converter != nil {
+		return maxConversionSize
 	}
-	if err == nil {
-		review, err = parse(body)
+	return MaxRequestSize
+}
+
+func (e *endpoint) unavailable(_ context.Context, w http.ResponseWriter, _ []byte) {
+	e.log.Error("refused a request", "error", listen.ErrNoRoom)
+	http.Error(w, listen.ErrNoRoom.Error(), http.StatusServiceUnavailable)
+}
+
+// denyUnread answers with a verdict, since failurePolicy: Ignore would let the object through after an HTTP error.
+func (e *endpoint) denyUnread(ctx context.Context, w http.ResponseWriter, beginning []byte) {
+	uid := gjson.GetBytes(beginning, "request.uid").Str
+	if uid == "" {
+		e.unavailable(ctx, w, beginning)
+		return
 	}
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-	}
-	return review, err == nil
+	e.log.Error("there was no room for a request in time, so it is denied", "error", listen.ErrNoRoom)
+	reply(w, types.UID(uid), failure(listen.ErrNoRoom))
 }
 
 func (e *endpoint) admitting(handler Handler) http.HandlerFunc {
-	return func(w http.ResponseWriter, request *http.Request) {
-		r, ok := readReview(w, request, MaxRequestSize, parseReview)
-		if !ok {
+	return e.posted(func(ctx context.Context, w http.ResponseWriter, body []byte) {
+		r, err := parseReview(body)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
-		response, err := inWorker(e, request, func(ctx context.Context) (*admissionv1.AdmissionResponse, error) {
+		response, err := listen.InWorker(ctx, e.Workers, func(ctx context.Context) (*admissionv1.AdmissionResponse, error) {
 			verdict, err := handler(r.attach(ctx), r)
 			if err != nil {
 				return nil, err
@@ -109,10 +141,14 @@ func (e *endpoint) admitting(handler Handler) http.HandlerFunc {
 			listen.LogFailure(e.log, "the handler failed, so the request is denied", err, slog.String("operation", string(r.Operation)), slog.String("object", object))
 			response = failure(err)
 		}
-		response.UID = r.UID
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: reviewType, Response: response})
-	}
+		reply(w, r.UID, response)
+	}, e.denyUnread)
+}
+
+func reply(w http.ResponseWriter, uid types.UID, response *admissionv1.AdmissionResponse) {
+	response.UID = uid
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: reviewType, Response: response})
 }
 
 // timeFor ends a request before the API server would, so that the user sees the
@@ -122,11 +158,6 @@ func (e *endpoint) timeFor(request *http.Request) time.Duration {
 		return min(e.Timeout, patience-min(patience/4, time.Second))
 	}
 	return e.Timeout
-}
-
-// inWorker does the work of a request, in the time that it has.
-func inWorker[T any](e *endpoint, request *http.Request, work func(context.Context) (T, error)) (T, error) {
-	return listen.InWorker(request.Context(), e.workers, e.timeFor(request), work)
 }
 
 type requestKey struct{}

@@ -15,7 +15,7 @@ const HealthPath = listen.HealthPath
 // longestReview is the most that the API server can be told to wait.
 const longestReview = 30 * time.Second
 
-var forWebhooks = listen.Purpose{Noun: "webhook", Flag: "--webhook-address", ReadTimeout: longestReview}
+var forWebhooks = listen.Purpose{Noun: "webhook", Flag: "--webhook-address", ReadTimeout: longestReview, OnlyHTTP1: true}
 
 // A KeyPair names the files of a port's certificate.
 type KeyPair = listen.KeyPair
@@ -35,6 +35,6 @@ func (all *Servers) Add(address string, files KeyPair, route Route, log *slog.Lo
 	}
 	return listening, func() {
 		closePaths()
-		e.workers.Wait()
+		e.Workers.Wait()
 	}, nil
 }

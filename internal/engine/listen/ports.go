@@ -1,5 +1,5 @@
 // Package listen is what webhooks and receivers have in common: ports that several
-// routes share, certificates that are read again, and workers with a deadline.
+// routes share, certificates that are read again, workers with a deadline, and a budget for bodies.
 package listen
 
 import (
@@ -29,6 +29,8 @@ type Purpose struct {
 	// ReadTimeout bounds the arrival of a request, and MaxHeaderBytes its head; zero is net/http's limit.
 	ReadTimeout    time.Duration
 	MaxHeaderBytes int
+	// OnlyHTTP1 gives each request that is under way a connection of its own.
+	OnlyHTTP1 bool
 	// Public says that strangers can reach the port. They learn nothing of the script, and cannot fill the log.
 	Public bool
 }
@@ -108,6 +110,10 @@ func (all *Ports) listenLocked(address string, files KeyPair, purpose Purpose, l
 		Handler:     http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { all.dispatch(p, w, r) }),
 		ReadTimeout: purpose.ReadTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: purpose.MaxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(log.Handler(), connectionFaults),
+	}
+	if purpose.OnlyHTTP1 {
+		p.http.Protocols = new(http.Protocols)
+		p.http.Protocols.SetHTTP1(true)
 	}
 	serve := p.http.Serve
 	if files.Cert != "" {

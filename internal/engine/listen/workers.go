@@ -6,30 +6,53 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // Workers limit how many requests a handler gets at a time.
 type Workers struct {
-	busy    chan struct{}
-	running sync.WaitGroup
+	// busy holds a token for each request at work, and for each worker that is held back.
+	busy     chan struct{}
+	heldBack atomic.Int64
+	running  sync.WaitGroup
 }
 
 // NewWorkers returns n workers.
 func NewWorkers(n int) *Workers { return &Workers{busy: make(chan struct{}, n)} }
 
+// NewWorkersUpTo returns n workers, which [Workers.Grow] makes most.
+func NewWorkersUpTo(n, most int) *Workers {
+	w := NewWorkers(max(n, most))
+	for range most - n {
+		w.busy <- struct{}{}
+		w.heldBack.Add(1)
+	}
+	return w
+}
+
+// Grow puts the workers that were held back to work.
+func (w *Workers) Grow() {
+	for range w.heldBack.Swap(0) {
+		<-w.busy
+	}
+}
+
 // Wait returns when all work has ended, also that which was given up on. No request may begin meanwhile.
 func (w *Workers) Wait() { w.running.Wait() }
 
-// InWorker does the work of a request within a limit, which includes the wait for a worker.
+// WithLimit returns the context for a request that has the given time.
+func WithLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, overrun(limit))
+}
+
+// InWorker does the work of a request before ctx ends, which includes the wait for a worker.
 // It returns on time even if the work is slow to notice its deadline.
-func InWorker[T any](ctx context.Context, w *Workers, limit time.Duration, work func(context.Context) (T, error)) (none T, _ error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, overrun(limit))
-	defer cancel()
+func InWorker[T any](ctx context.Context, w *Workers, work func(context.Context) (T, error)) (none T, _ error) {
 	select {
 	case w.busy <- struct{}{}:
 	case <-ctx.Done():
-		return none, fmt.Errorf("all %d workers stayed busy (workers=): %w", cap(w.busy), context.Cause(ctx))
+		return none, fmt.Errorf("all %d workers stayed busy (workers=): %w", cap(w.busy)-int(w.heldBack.Load()), context.Cause(ctx))
 	}
 	type outcome struct {
 		result T

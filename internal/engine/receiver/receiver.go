@@ -14,6 +14,7 @@ package receiver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"math"
@@ -96,7 +97,7 @@ type endpoint struct {
 	Route
 	log     *slog.Logger
 	workers *listen.Workers
-	bodies  *bodies
+	bodies  *listen.Bodies
 	// callers paces those who have proved themselves, and strangers the rest.
 	callers, strangers *rate.Limiter
 	warning            rate.Sometimes
@@ -108,7 +109,7 @@ const burstSeconds = 2
 func newEndpoint(route Route, log *slog.Logger) *endpoint {
 	pace, burst := rate.Limit(route.Rate), int(math.Ceil(route.Rate*burstSeconds))
 	return &endpoint{
-		Route: route, log: log.With("receiver", route.Path), workers: listen.NewWorkers(route.Workers), bodies: newBodies(route.MaxBody),
+		Route: route, log: log.With("receiver", route.Path), workers: listen.NewWorkers(route.Workers), bodies: listen.NewBodies(route.MaxBody),
 		callers: rate.NewLimiter(pace, burst), strangers: rate.NewLimiter(pace, burst), warning: rate.Sometimes{Interval: 10 * time.Second},
 	}
 }
@@ -120,15 +121,17 @@ type refusal struct {
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body := e.bodies.open(w, r)
-	defer body.release()
+	body := e.bodies.Open(w, r)
+	defer body.Release()
 	request, refused := e.admit(r, body)
 	if refused != nil {
 		e.refuse(w, r, *refused)
 		return
 	}
 	// A caller that hangs up does not cut the handler off halfway.
-	reply, err := listen.InWorker(context.WithoutCancel(r.Context()), e.workers, e.Timeout, func(ctx context.Context) (Reply, error) {
+	ctx, cancel := listen.WithLimit(context.WithoutCancel(r.Context()), e.Timeout)
+	defer cancel()
+	reply, err := listen.InWorker(ctx, e.workers, func(ctx context.Context) (Reply, error) {
 		return e.Handler(ctx, request)
 	})
 	if err != nil {
@@ -141,7 +144,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write([]byte(reply.Body))
 }
 
-func (e *endpoint) admit(r *http.Request, body *body) (Request, *refusal) {
+func (e *endpoint) admit(r *http.Request, body *listen.Body) (Request, *refusal) {
 	header := r.Header.Clone()
 	signature, hasSignature := e.Guard.signature(header)
 	hasToken := e.Guard.acceptsToken(header)
@@ -152,7 +155,7 @@ func (e *endpoint) admit(r *http.Request, body *body) (Request, *refusal) {
 	if !proved && !hasSignature {
 		return Request{}, e.turnAway()
 	}
-	text, refused := body.read()
+	text, refused := e.read(body)
 	switch {
 	case refused != nil:
 		return Request{}, refused
@@ -166,6 +169,20 @@ func (e *endpoint) admit(r *http.Request, body *body) (Request, *refusal) {
 		return Request{}, &refusal{http.StatusBadRequest, "the query is malformed"}
 	}
 	return Request{Method: r.Method, Path: r.URL.Path, Header: header, Query: query, Body: string(text)}, nil
+}
+
+// read is open to anyone, since a signature can be checked only once the whole body is there.
+func (e *endpoint) read(body *listen.Body) ([]byte, *refusal) {
+	data, err := body.ReadIfRoom()
+	switch {
+	case errors.Is(err, listen.ErrTooLarge):
+		return nil, &refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("%v of %d bytes", err, e.MaxBody)}
+	case errors.Is(err, listen.ErrNoRoom):
+		return nil, &refusal{http.StatusServiceUnavailable, err.Error()}
+	case err != nil:
+		return nil, &refusal{http.StatusBadRequest, "the body did not arrive in full"}
+	}
+	return data, nil
 }
 
 var tooMany = refusal{http.StatusTooManyRequests, "too many requests"}
