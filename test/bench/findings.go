@@ -56,6 +56,7 @@ func (r results) findings() []finding {
 		peak("Peak RSS with %.0f Pods", "limit/full", 256),
 		square("Each child of one parent becomes ready in turn", "squares/children"),
 		square("One edit, under as many parents as objects that each lists", "squares/listers"),
+		square("One unrelated edit among the Jobs under gpu-budget", "budget/edit"),
 		{english.Sprintf("RSS that %.0f unrelated Secrets add to owning one", of("secret/crowded", "size")), fmt.Sprintf("%+.1f MiB", secretRSS), "under 5 MiB", secretRSS, 5},
 		growth("CPU per Pod", "pods/tenth", "pods/full", "cpu", "ms", 1000),
 		growth("CPU per Pod", "pods/full", "limit/full", "cpu", "ms", 1000),

@@ -39,6 +39,8 @@ var jobs = map[string]func(*bench, context.Context) error{
 	"churn":    (*bench).churnSites,
 	"bulky":    (*bench).bulkySecrets,
 	"squares":  (*bench).squares,
+	"webhook":  (*bench).webhook,
+	"budget":   (*bench).budget,
 	"limit":    (*bench).podLimit,
 }
 
@@ -50,7 +52,7 @@ func main() {
 	flag.Float64Var(&b.scale, "scale", 1, "multiply every job's size by this `factor`")
 	flag.IntVar(&b.rounds, "rounds", 5, "how often to run each job with each program")
 	flag.DurationVar(&b.churn, "churn", 10*time.Minute, "how long the churn job lasts")
-	names := flag.String("jobs", "pods,patch,operator,latency,secret,bulky,squares,workers",
+	names := flag.String("jobs", "pods,patch,operator,latency,secret,bulky,squares,budget,webhook,workers",
 		"the jobs to run, separated by commas: those of the default, churn, limit, or none")
 	root := flag.String("publish", "", "store the results in the repository at this `folder`, and rewrite the figures in its docs")
 	flag.Parse()

@@ -40,6 +40,7 @@ var comparisons = []comparison{
 	{"operator/full-restart", peer, "Restart with %.0f converged parents", "size", []target{{"cpu", noLimit}, {"writes", 0}}},
 	{"latency/idle", peer, "Correct one change, idle (%.0f times)", "size", []target{{"p50", 1.05}, {"p99", 1.05}}},
 	{"latency/backlog", peer, "Correct one change behind %.0f others", "backlog", []target{{"p50", 1.05}, {"p99", 1.05}}},
+	{"webhook/full", peer, "A mutating webhook, %.0f clients", "size", []target{{rate, 1}, {"p99", 1.05}}},
 	{"pods/one", peer, "Start and handle %.0f Pod", "size", []target{{"wall", noLimit}, {"cpu", noLimit}, {"rss", noLimit}}},
 }
 

@@ -30,7 +30,7 @@ import (
 
 func main() {
 	if len(os.Args) != 2 {
-		log.Fatal("usage: peer pods|pods-trimmed|cap|operator")
+		log.Fatal("usage: peer pods|pods-trimmed|cap|operator|webhook")
 	}
 	if err := run(ctrl.SetupSignalHandler(), os.Args[1]); err != nil {
 		log.Fatal(err)
@@ -47,6 +47,9 @@ func run(ctx context.Context, job string) error {
 	scheme, kinds := runtime.NewScheme(), runtime.NewSchemeBuilder(corev1.AddToScheme, appsv1.AddToScheme, addSites)
 	if err := kinds.AddToScheme(scheme); err != nil {
 		return err
+	}
+	if job == "webhook" {
+		return serveWebhook(ctx, scheme)
 	}
 	caches := cache.Options{DefaultTransform: cache.TransformStripManagedFields()}
 	if job == "operator" {

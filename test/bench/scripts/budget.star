@@ -1,0 +1,2 @@
+# Loading the example starts its controller.
+load("./gpu-budget.star", "BUDGET")
