@@ -35,7 +35,8 @@ var builtInKinds = sync.OnceValue(func() (catalog kube.Catalog) {
 	return catalog
 })
 
-func kartaKinds() kube.Catalog {
+// KartaKinds returns the resources that Karta's built-in definitions name. It reads all of those.
+func KartaKinds() kube.Catalog {
 	return slices.Concat(kindsOfCRD(karta.CRD()), live.BuiltInWorkloads(), live.BuiltInLinks(), live.BuiltInReferences())
 }
 
@@ -65,7 +66,7 @@ func newResolver(crds []string, cluster func() (kube.Catalog, error), note func(
 	for _, crd := range crds {
 		r.offline = append(r.offline, kindsOfCRD(crd)...)
 	}
-	r.offline = append(r.offline, kartaKinds()...)
+	r.offline = append(r.offline, KartaKinds()...)
 	return r
 }
 

@@ -7,7 +7,7 @@ func BuiltInKinds() kube.Catalog { return builtInKinds() }
 
 // AssumeKind returns the resource that a fully qualified kind has if no CRD says otherwise, or nil.
 func AssumeKind(kind string) *kube.Resource {
-	if res, err := kartaKinds().Find(kind); err == nil {
+	if res, err := KartaKinds().Find(kind); err == nil {
 		return res
 	}
 	readings, err := kube.ParseKind(kind)

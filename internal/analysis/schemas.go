@@ -6,12 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"kite/internal/kube"
 	"kite/runtime"
 )
-
-// KnownKinds returns the resources that kite knows by name without a cluster.
-func KnownKinds() kube.Catalog { return slices.Concat(builtInKinds(), kartaKinds()) }
 
 // ResourceCRDs returns the CRDs in the files of options.Resources, as JSON.
 func ResourceCRDs(ctx context.Context, options Options) (all []string, _ error) {

@@ -47,11 +47,10 @@ func FuzzListPage(f *testing.F) {
 	f.Add(`{"metadata":{},"items":null}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		read := func(text string) (items int, err error) {
-			pages := pageReader{item: func(item string) {
+			_, err = new(replyReader).page(iotest.OneByteReader(strings.NewReader(text)), func(item string) {
 				items++
 				parseKept(item, &Resource{Kind: "Thing"}, alwaysKept)
-			}}
-			_, err = pages.read(iotest.OneByteReader(strings.NewReader(text)))
+			})
 			return items, err
 		}
 		_, _ = read(text)
@@ -70,7 +69,7 @@ func FuzzListPage(f *testing.F) {
 		if got, err := read(string(encoded)); got != want || err != nil {
 			t.Errorf("got %d items and %v, want %d", got, err, want)
 		}
-		if _, err := read(string(encoded[:len(encoded)-1])); !errors.Is(err, errPartialList) {
+		if _, err := read(string(encoded[:len(encoded)-1])); !errors.Is(err, errPartialReply) {
 			t.Errorf("a page that ends early gave %v", err)
 		}
 	})

@@ -2,12 +2,9 @@ package kube
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
@@ -31,14 +28,15 @@ func (s apiServer) List(ctx context.Context, q Query, form Form) ([]*Object, str
 
 func (s apiServer) listPages(ctx context.Context, q Query, form Form, limit string) ([]*Object, string, error) {
 	var objects []*Object
-	pages := pageReader{item: func(text string) { objects = append(objects, parseKept(text, q.Resource, q.Keep)) }}
+	var pages replyReader
+	add := func(text string) { objects = append(objects, parseKept(text, q.Resource, q.Keep)) }
 	for next := ""; ; {
 		r := withParams(s.client.query(q), "limit", limit, "continue", next).SetHeader("Accept", string(form))
 		body, failure := openStream(ctx, r)
 		if failure != nil {
 			return nil, "", failure
 		}
-		metadata, err := pages.read(body)
+		metadata, err := pages.page(body, add)
 		_ = body.Close()
 		if err != nil {
 			return nil, "", Explain(err)
@@ -50,60 +48,24 @@ func (s apiServer) listPages(ctx context.Context, q Query, form Form, limit stri
 	}
 }
 
-// A pageReader parses the pages of a list as they arrive, and holds one item at a time.
-type pageReader struct {
-	// item must not keep its text.
-	item    func(text string)
-	decoder jsontext.Decoder
-}
-
-var errPartialList = errors.New("the reply is not a whole list")
-
-// read returns the page's metadata. A proxy can end a reply early with no error, so only the closing brace ends a page.
-func (p *pageReader) read(body io.Reader) (metadata gjson.Result, err error) {
-	p.decoder.Reset(body, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	err = p.within('{', '}', func() error {
-		token, err := p.decoder.ReadToken()
-		if err != nil {
-			return err
+// page calls item, which must not keep its text, for each object of one page, and returns the page's metadata.
+func (r *replyReader) page(body io.Reader, item func(text string)) (metadata gjson.Result, _ error) {
+	readItem := func() error {
+		value, err := r.decoder.ReadValue()
+		if value.Kind() == '{' {
+			item(borrow(value))
 		}
-		name := token.String()
-		if name == "items" && p.decoder.PeekKind() == '[' {
-			return p.within('[', ']', p.readItem)
+		return err
+	}
+	err := r.read(body, func(name string) error {
+		if name == "items" && r.decoder.PeekKind() == '[' {
+			return r.within('[', ']', readItem)
 		}
-		value, err := p.decoder.ReadValue()
+		value, err := r.decoder.ReadValue()
 		if name == "metadata" {
 			metadata = gjson.ParseBytes(value)
 		}
 		return err
 	})
-	if _, malformed := errors.AsType[*jsontext.SyntacticError](err); malformed || errors.Is(err, io.EOF) {
-		return metadata, fmt.Errorf("%w: %v", errPartialList, err)
-	}
-	// A body that is read to its end leaves the connection usable.
-	_, _ = p.decoder.ReadToken()
 	return metadata, err
-}
-
-func (p *pageReader) readItem() error {
-	value, err := p.decoder.ReadValue()
-	if value.Kind() == '{' {
-		p.item(borrow(value))
-	}
-	return err
-}
-
-// within calls next for each member or item between two brackets.
-func (p *pageReader) within(opening, closing jsontext.Kind, next func() error) error {
-	token, err := p.decoder.ReadToken()
-	if err == nil && token.Kind() != opening {
-		return errPartialList
-	}
-	for err == nil && p.decoder.PeekKind() != closing {
-		err = next()
-	}
-	if err == nil {
-		_, err = p.decoder.ReadToken()
-	}
-	return err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"math"
-	"strings"
 	"sync"
 	"time"
 
@@ -139,18 +138,14 @@ func (c *Client) fetchSchema(ctx context.Context, res *Resource) gjson.Result {
 }
 
 func (c *Client) readSchema(ctx context.Context, res *Resource) (found gjson.Result, _ error) {
-	document, err := c.OpenAPI(ctx, res)
-	if err != nil {
-		return found, err
-	}
-	gjson.Get(document, "components.schemas").ForEach(func(_, definition gjson.Result) bool {
+	definitions, err := c.Schemas(ctx, res)
+	for _, definition := range definitions {
 		kind := definition.Get("x-kubernetes-group-version-kind.0")
 		if kind.Get("kind").Str == res.Kind && kind.Get("group").Str == res.Group {
-			found = gjson.Parse(strings.Clone(definition.Raw))
+			return definition, nil
 		}
-		return !found.Exists()
-	})
-	return found, nil
+	}
+	return found, err
 }
 
 // prune returns value as a server with the given structural schema stores it:

@@ -35,6 +35,8 @@ type source struct {
 	// convert returns nil for a resource without a schema.
 	convert  func(*kube.Resource) *Type
 	isRemote bool
+	// namesOnly says that it has no schemas, and that its resources are costly to list.
+	namesOnly bool
 
 	mu    sync.Mutex
 	kinds map[apischema.GroupVersionKind]*Kind
@@ -122,15 +124,26 @@ func (c *Catalog) WithCRDs(crds ...string) *Catalog {
 		if !schemas[res].Exists() {
 			return nil
 		}
-		return parseDocument("", c.AnyObject()).root(schemas[res], res.Kind)
+		return newDocument(nil, c.AnyObject()).root(schemas[res], res.Kind)
 	})
+}
+
+// WithNames returns a catalog that also knows some kinds by name. It asks for them only if the others will not do.
+func (c *Catalog) WithNames(resources func() kube.Catalog) *Catalog {
+	last := &source{resources: sync.OnceValue(resources), namesOnly: true}
+	return &Catalog{sources: append(slices.Clip(c.sources), last), builtIn: c.builtIn}
+}
+
+// WithoutNames returns a catalog of the sources that can have schemas.
+func (c *Catalog) WithoutNames() *Catalog {
+	return &Catalog{sources: slices.DeleteFunc(slices.Clone(c.sources), func(s *source) bool { return s.namesOnly }), builtIn: c.builtIn}
 }
 
 // A Cluster tells what a server offers. It deals with its own failures, and then returns nothing.
 type Cluster interface {
 	Resources() kube.Catalog
-	// OpenAPI returns the v3 document of a resource's group version.
-	OpenAPI(*kube.Resource) string
+	// Schemas is [kube.Client.Schemas].
+	Schemas(*kube.Resource) map[string]gjson.Result
 }
 
 // WithCluster returns a catalog that prefers a cluster's schemas. The cluster is not asked until a kind is.
@@ -138,7 +151,7 @@ func (c *Catalog) WithCluster(cluster Cluster) *Catalog {
 	documents := map[string]*document{} // guarded by the source's lock
 	extended := c.with(sync.OnceValue(cluster.Resources), func(res *kube.Resource) *Type {
 		if documents[res.APIVersion()] == nil {
-			documents[res.APIVersion()] = parseDocument(cluster.OpenAPI(res), c.AnyObject())
+			documents[res.APIVersion()] = newDocument(cluster.Schemas(res), c.AnyObject())
 		}
 		published := documents[res.APIVersion()].kind(res)
 		if known := c.ofGoType(res); published != nil && known != nil {
@@ -180,7 +193,10 @@ func (c *Catalog) Resources() kube.Catalog {
 
 // Find returns the kind that a script's spelling names; see [kube.ParseKind].
 func (c *Catalog) Find(spelling string) (*Kind, error) {
-	res, err := c.Resources().Find(spelling)
+	res, err := c.WithoutNames().Resources().Find(spelling)
+	if err != nil {
+		res, err = c.Resources().Find(spelling)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -189,7 +205,7 @@ func (c *Catalog) Find(spelling string) (*Kind, error) {
 
 // Of returns a resource's kind, from the first source that has a schema for it.
 func (c *Catalog) Of(res *kube.Resource) *Kind {
-	for _, s := range c.sources {
+	for _, s := range c.WithoutNames().sources {
 		offered := s.resources()
 		if i := slices.IndexFunc(offered, func(other *kube.Resource) bool { return kindOf(other) == kindOf(res) }); i >= 0 {
 			if kind := s.kind(offered[i]); kind.Type != nil {

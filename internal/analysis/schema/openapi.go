@@ -18,8 +18,8 @@ type document struct {
 	anyObject *Type
 }
 
-func parseDocument(text string, anyObject *Type) *document {
-	return &document{definitions: gjson.Get(text, "components.schemas").Map(), converted: map[string]*Type{}, anyObject: anyObject}
+func newDocument(definitions map[string]gjson.Result, anyObject *Type) *document {
+	return &document{definitions: definitions, converted: map[string]*Type{}, anyObject: anyObject}
 }
 
 // kind returns the type of a resource's objects, or nil.

@@ -22,7 +22,9 @@ import (
 
 // BuiltInSchemas returns the schemas that need no file and no cluster. A catalog
 // keeps what it has converted, so use one for many checks.
-func BuiltInSchemas() *schema.Catalog { return schema.New(analysis.KnownKinds()).WithCRDs(karta.CRD()) }
+func BuiltInSchemas() *schema.Catalog {
+	return schema.New(analysis.BuiltInKinds()).WithCRDs(karta.CRD()).WithNames(analysis.KartaKinds)
+}
 
 // A Checker checks scripts. It has no effects, and asks a cluster only if Schemas does.
 // It is safe for concurrent use.

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"kite/internal/kube"
 )
 
@@ -36,20 +38,20 @@ func (c *Cluster) Resources() kube.Catalog {
 
 const schemaTimeout = 10 * time.Second
 
-// OpenAPI implements [schema.Cluster].
-func (c *Cluster) OpenAPI(res *kube.Resource) string {
+// Schemas implements [schema.Cluster].
+func (c *Cluster) Schemas(res *kube.Resource) map[string]gjson.Result {
 	client, err := c.client()
 	if err != nil || c.Err() != nil {
-		return ""
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, schemaTimeout)
 	defer cancel()
-	document, err := client.OpenAPI(ctx, res)
+	definitions, err := client.Schemas(ctx, res)
 	// An aggregated server may publish no schemas, and that of a new CRD takes a moment.
 	if kube.IgnoreNotFound(err) != nil {
 		c.fail(fmt.Errorf("reading the schemas of %s: %w", res.APIVersion(), err))
 	}
-	return document
+	return definitions
 }
 
 func (c *Cluster) fail(err error) {

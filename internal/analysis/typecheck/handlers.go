@@ -193,7 +193,7 @@ func (s *survey) reviewedObjects(from source, subjects []subject) flow.Set {
 // knownTypes returns those of all the kinds that are known without a cluster, which would have to send every schema.
 func (s *survey) knownTypes() []*schema.Type {
 	if s.allTypes == nil {
-		offline := s.report.Schemas.WithoutCluster()
+		offline := s.report.Schemas.WithoutCluster().WithoutNames()
 		for _, res := range offline.Resources() {
 			if t := offline.Of(res).Type; t != nil {
 				s.allTypes = appendNew(s.allTypes, t)
