@@ -68,6 +68,9 @@ func (w *workload) sync(ctx context.Context) error {
 func (w *workload) use(ctx context.Context, fn func() (starlark.Value, error)) (starlark.Value, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if err := w.open(); err != nil {
+		return nil, err
+	}
 	if err := w.sync(ctx); err != nil {
 		return nil, err
 	}
@@ -83,6 +86,17 @@ func (w *workload) change(ctx context.Context, fn func() (starlark.Value, error)
 		}
 		return fn()
 	})
+}
+
+// changeIfEdited is change for a method that gives False for a workload with no edits.
+func (w *workload) changeIfEdited(ctx context.Context, fn func() (starlark.Value, error)) (starlark.Value, error) {
+	w.mu.Lock()
+	needless := !w.frozen && w.isAsListed()
+	w.mu.Unlock()
+	if needless {
+		return starlark.False, nil
+	}
+	return w.change(ctx, fn)
 }
 
 // Held implements object.Holder.

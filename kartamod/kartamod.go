@@ -29,6 +29,7 @@ type Cluster interface {
 type module struct {
 	cluster   Cluster
 	selectors selector.Guard
+	memory    memory
 
 	mu      sync.Mutex
 	sources map[bool]*source // by whether experimental definitions serve

@@ -69,7 +69,7 @@ func (m *module) list(c *runtime.Call) (starlark.Value, error) {
 	if err != nil {
 		return nil, withReason(err)
 	}
-	survey := live.Survey{Client: client, Registry: registry, Options: m.options(c, watch, registry.Entries()...), Labels: c.String("labels")}
+	survey := live.Survey{Client: client, Registry: registry, Options: m.options(c, watch, registry.Entries()...), Labels: c.String("labels"), Undecoded: true}
 	if survey.Namespace, err = scopeOf(c, client); err != nil {
 		return nil, err
 	}
@@ -91,12 +91,18 @@ func (m *module) list(c *runtime.Call) (starlark.Value, error) {
 	top := slices.DeleteFunc(slices.Clone(inventory.Workloads), func(found *live.Found) bool { return !found.TopLevel })
 	slices.SortStableFunc(top, func(a, b *live.Found) int {
 		return cmp.Or(
-			cmp.Compare(a.Namespace(), b.Namespace()), cmp.Compare(a.Definition().Kind.Kind, b.Definition().Kind.Kind), cmp.Compare(a.Name(), b.Name()),
+			cmp.Compare(a.Listed.Namespace, b.Listed.Namespace), cmp.Compare(a.Kind.Definition.Kind.Kind, b.Kind.Definition.Kind.Kind),
+			cmp.Compare(a.Listed.Name, b.Listed.Name),
 		)
 	})
+	// Only a watching handler is sure to list again, and its caches hold the objects anyway.
+	kept := new(memory)
+	if watch {
+		kept = &m.memory
+	}
+	slots := kept.slotsFor(listKey{c.Thread.CallFrame(1).Pos.String(), survey.Namespace, survey.Labels}, survey.Options, top)
 	return listOf(top, func(found *live.Found) starlark.Value {
-		measure := func() (live.Usage, error) { return inventory.Usage(noDeadline, found) }
-		return &workload{cluster: m.cluster, engine: found.Workload, measure: measure}
+		return &workload{cluster: m.cluster, listed: &listed{inventory: inventory, found: found, slot: slots[found.Listed.UID]}}
 	}), nil
 }
 
@@ -173,10 +179,10 @@ func (m *module) owner(c *runtime.Call) (starlark.Value, error) {
 
 // live is None for a workload that karta.list did not give, whose pods were not read.
 func (w *workload) live() (starlark.Value, error) {
-	if w.measure == nil {
+	if w.listed == nil {
 		return starlark.None, nil
 	}
-	usage, err := w.measure()
+	usage, err := w.listed.usage()
 	if err != nil {
 		return nil, err
 	}

@@ -196,3 +196,28 @@ func TestWatchedListOutlivesARefusedLookup(t *testing.T) {
 	allowed.Store(true)
 	kite.WaitOutput(`list: ["Job 0/8"]`)
 }
+
+func TestLaterPassesSeeNoEarlierEdits(t *testing.T) {
+	t.Parallel()
+	env := testenv.New(t)
+	env.Apply(ledger)
+	env.Apply(`{apiVersion: batch/v1, kind: Job, metadata: {name: j}, spec: {suspend: true, parallelism: 1, template: {spec: ` + gpuSpec + `}}}`)
+	kite := env.Run(`
+def reconcile(ledger):
+    for w in karta.list(watch=True):
+        listed = [w.gpus, len(w.gaps), w.suspended, w.object.spec.parallelism, w.accelerators["nvidia.com/gpu"], w.save()]
+        w.gaps.append("mine")
+        w.accelerators.clear()
+        w.object.spec.update(parallelism=10, completions=10)
+        w.resume()
+        print(ledger.metadata.annotations.get("pass"), listed, "edited:", w.gpus, w.suspended)
+k8s.control("configmaps", labels="ledger", reconcile=reconcile)`)
+	kite.WaitOutput("None [2, 0, True, 1, 2, False] edited: 20 False")
+	env.Patch("configmap", "ledger", `{metadata: {annotations: {pass: second}}}`)
+	kite.WaitOutput("second [2, 0, True, 1, 2, False] edited: 20 False")
+	env.Patch("job", "j", `{spec: {parallelism: 3}}`)
+	kite.WaitOutput("second [6, 0, True, 3, 6, False] edited: 20 False")
+	env.Apply(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: j},
+		spec: {maxReplicas: 5, scaleTargetRef: {apiVersion: batch/v1, kind: Job, name: j}}}`)
+	kite.WaitOutput("second [6, 1, True, 3, 6, False] edited: 20 False")
+}

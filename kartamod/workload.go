@@ -17,11 +17,12 @@ import (
 type workload struct {
 	opaque
 	cluster Cluster
-	// measure is nil unless the workload's pods were listed with it.
-	measure func() (live.Usage, error)
+	// listed is nil unless karta.list gave the workload.
+	listed *listed
 
 	// mu lets parallel handlers read a frozen workload, whose engine still fills caches.
-	mu     sync.Mutex
+	mu sync.Mutex
+	// engine is nil until a listed workload needs it.
 	engine *karta.Workload
 	drafts []*draft
 	frozen bool
@@ -37,6 +38,9 @@ func (w *workload) AttrNames() []string { return workloadFields.names(workloadCl
 func (w *workload) String() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.engine == nil {
+		return fmt.Sprintf("<Workload %s %s>", w.listed.found.Kind.Definition.Kind.Kind, w.listed.found.Listed.Name)
+	}
 	return fmt.Sprintf("<Workload %s %s>", w.engine.Definition().Kind.Kind, w.engine.Name())
 }
 
@@ -45,8 +49,25 @@ func (w *workload) Attr(name string) (starlark.Value, error) {
 	if !ok {
 		return workloadClass.Method(w, name), nil
 	}
-	return w.use(noDeadline, func() (starlark.Value, error) { return read(w) })
+	if value, err := w.recalled(name); value != nil || err != nil {
+		return value, err
+	}
+	return w.use(noDeadline, func() (starlark.Value, error) {
+		value, err := read(w)
+		if err == nil {
+			w.remember(name, value)
+		}
+		return value, err
+	})
 }
+
+// These fields are not just data that the engine works out.
+const (
+	liveField       = "live"
+	objectField     = "object"
+	componentsField = "components"
+	templatesField  = "templates"
+)
 
 var workloadFields = fields[func(*workload) (starlark.Value, error)]{
 	"status":     from((*karta.Workload).Status, func(s karta.Status) starlark.Value { return starlark.String(s.Canonical) }),
@@ -77,19 +98,19 @@ var workloadFields = fields[func(*workload) (starlark.Value, error)]{
 	"accelerators":  from((*karta.Workload).Devices, acceleratorsOf),
 	"shared_claims": from((*karta.Workload).Devices, func(d karta.Devices) starlark.Value { return plain(d.SharedClaims()) }),
 	"gaps":          from((*karta.Workload).Gaps, func(gaps []string) starlark.Value { return runtime.StringList(gaps) }),
-	"live":          (*workload).live,
+	liveField:       (*workload).live,
 	"error": func(w *workload) (starlark.Value, error) {
 		_, ofTotals := w.engine.Totals(noDeadline)
 		_, ofStatus := w.engine.Status(noDeadline)
 		return errorOrNone(cmp.Or(ofTotals, ofStatus)), nil
 	},
 
-	"object": func(w *workload) (starlark.Value, error) { return w.edit(place{}, w.engine.Object()), nil },
-	"components": func(w *workload) (starlark.Value, error) {
+	objectField: func(w *workload) (starlark.Value, error) { return w.edit(place{}, w.engine.Object()), nil },
+	componentsField: func(w *workload) (starlark.Value, error) {
 		all, err := w.engine.Components(noDeadline)
 		return listOf(all, w.component), err
 	},
-	"templates": func(w *workload) (starlark.Value, error) {
+	templatesField: func(w *workload) (starlark.Value, error) {
 		all, err := w.engine.Templates(noDeadline)
 		return listOf(all, w.template), err
 	},
@@ -161,7 +182,7 @@ var workloadClass = &runtime.Class{
 		Effect: runtime.Remote, Returns: runtime.Plain,
 		Needs: runtime.Cluster,
 		Uses:  []runtime.Use{{Verbs: []string{"get", "patch"}, Param: "object", OfReceiver: true}},
-		Run:   method((*workload).change, (*workload).save),
+		Run:   method((*workload).changeIfEdited, (*workload).save),
 	}},
 }
 

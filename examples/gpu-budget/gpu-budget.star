@@ -40,7 +40,8 @@ def settle(w, new, reason = None, message = None):
     """Carries out a verdict, and returns the server's refusal, if any."""
     old = verdict(w)
     if new == "held":
-        w.suspend()
+        if not w.suspended:
+            w.suspend()
     elif old == "held":
         # An earlier run may have scaled it to zero, whatever this one may do.
         w = karta.workload(w.object, scale_to_zero = True)

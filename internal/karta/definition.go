@@ -47,6 +47,7 @@ type Definition struct {
 	workloadExpressions []*expression
 	// lacksAdditions marks a cluster's copy of a built-in definition that counts less than that one.
 	lacksAdditions bool
+	readsClock     bool
 	// file and object say where ParseFile found it.
 	file   string
 	object input.Object
@@ -55,6 +56,9 @@ type Definition struct {
 // Suspendable reports whether the kind has a suspend switch that needs no
 // Options.ScaleToZero. Workload.Suspendable decides for one object.
 func (d *Definition) Suspendable() bool { return d.hasSwitch() && !d.suspension.optIn }
+
+// ReadsClock reports whether an expression may give another result for the same objects at another time.
+func (d *Definition) ReadsClock() bool { return d.readsClock }
 
 func (d *Definition) hasSwitch() bool {
 	for _, component := range d.components {

@@ -2,6 +2,7 @@ package karta
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -10,6 +11,9 @@ import (
 	"kite/internal/base/spell"
 )
 
+// clockFunction also finds other uses of the word, which only cost time.
+var clockFunction = regexp.MustCompile(`now\b`)
+
 // parse is Parse, but beside an *InvalidError it returns what it could read.
 func parse(json string, compile compiler) (*Definition, error) {
 	object, err := jsontree.DecodeMap(json)
@@ -17,9 +21,10 @@ func parse(json string, compile compiler) (*Definition, error) {
 		return nil, fmt.Errorf("definition: %w", err)
 	}
 	d := &Definition{
-		Name:     jsontree.Text(object, "metadata", "name"),
-		Resource: jsontree.Text(object, "metadata", "annotations", "karta/resource"),
-		JSON:     json,
+		Name:       jsontree.Text(object, "metadata", "name"),
+		Resource:   jsontree.Text(object, "metadata", "annotations", "karta/resource"),
+		JSON:       json,
+		readsClock: clockFunction.MatchString(json),
 	}
 	r := &reading{name: d.Name, compiler: compile}
 	top := r.section(nil, object)

@@ -19,6 +19,7 @@ type Workload struct {
 	read       *readout       // of object; nil until read
 	options    Options
 	lookups    *lookups
+	touched    bool
 }
 
 // readout is what Components found.
@@ -78,4 +79,7 @@ func (w *Workload) Namespace() string { return jsontree.Text(w.object, "metadata
 // Object returns the object with all edits, as compact JSON with sorted keys.
 func (w *Workload) Object() string { return jsontree.Encode(w.object) }
 
-func (w *Workload) setObject(object jsontree.Value) { w.object, w.read = object, nil }
+// Touched reports whether an edit or a save may have changed the object that the workload was made from.
+func (w *Workload) Touched() bool { return w.touched }
+
+func (w *Workload) setObject(object jsontree.Value) { w.object, w.read, w.touched = object, nil, true }

@@ -27,6 +27,8 @@ type Survey struct {
 	Cached func(context.Context, kube.Query) ([]*kube.Object, error)
 	// AnyOwner also follows owner references through kinds that no definition names.
 	AnyOwner bool
+	// Undecoded leaves each [Found] without its Workload, for a caller that may not need it.
+	Undecoded bool
 }
 
 // An Inventory is the result of a survey. A selected pod is in just one Pods, unless its
@@ -48,6 +50,9 @@ type Inventory struct {
 // A Found is a selected workload.
 type Found struct {
 	*karta.Workload
+	// Listed is the object that it is made from.
+	Listed *kube.Object
+	Kind   Kind
 	// Pods are those that it controls at any depth, finished ones too. A Pod is its own.
 	Pods []*kube.Object
 	// Owner is its outermost controller, or nil.
@@ -213,12 +218,14 @@ func (r *surveyor) collect(ctx context.Context, kind Kind, selector labels.Selec
 }
 
 func (r *surveyor) add(kind Kind, object *kube.Object) (*Found, error) {
-	workload, err := karta.NewWorkload(kind.Definition, object.JSON)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", kind.Resource.Describe(object.Key), err)
+	found := &Found{Listed: object, Kind: kind}
+	if !r.Undecoded {
+		var err error
+		if found.Workload, err = karta.NewWorkload(kind.Definition, object.JSON); err != nil {
+			return nil, fmt.Errorf("%s: %w", kind.Resource.Describe(object.Key), err)
+		}
+		found.SetOptions(r.Survey.Options)
 	}
-	workload.SetOptions(r.Survey.Options)
-	found := &Found{Workload: workload}
 	r.Workloads, r.found[object.UID] = append(r.Workloads, found), found
 	return found, nil
 }

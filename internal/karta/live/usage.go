@@ -82,7 +82,7 @@ func (inv *Inventory) Usage(ctx context.Context, found *Found) (usage Usage, err
 // brokenLinksOf says why pods may be missing from a workload, or why it may be part of another one.
 func (inv *Inventory) brokenLinksOf(found *Found) (gaps []string) {
 	for kind, err := range inv.BrokenLinks {
-		isChild := slices.ContainsFunc(found.Definition().ChildKinds, func(child schema.GroupVersionKind) bool { return child.GroupKind() == kind })
+		isChild := slices.ContainsFunc(found.Kind.Definition.ChildKinds, func(child schema.GroupVersionKind) bool { return child.GroupKind() == kind })
 		if isChild || found.Owner != nil && found.Owner.Kind.GroupKind() == kind {
 			gaps = append(gaps, err.Error())
 		}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -18,6 +19,18 @@ const maxJSONSize = 64 << 20
 // ToJSON returns v as JSON text, with keys in the script's order. An error
 // names the path of the offending value but not its content, which may be secret.
 func ToJSON(v starlark.Value) (string, error) { return encoder{}.encode(v) }
+
+var spareText = sync.Pool{New: func() any { return new([]byte) }}
+
+// HasJSON reports whether [ToJSON] gives just this text for v, and makes no new text to find out.
+func HasJSON(v starlark.Value, text string) bool {
+	spare := spareText.Get().(*[]byte)
+	defer spareText.Put(spare)
+	e := encoder{text: (*spare)[:0], allowsCuts: true}
+	err := e.value(v, 0)
+	*spare = e.text
+	return err == nil && string(e.text) == text
+}
 
 type encoder struct {
 	text       []byte
