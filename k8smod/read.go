@@ -10,13 +10,15 @@ func (k *K8s) readBuiltins() []*runtime.Builtin {
 	live, watch := runtime.Bool.Opt("live"), runtime.Bool.Opt("watch")
 	watching := &runtime.Condition{Param: "watch", Holds: func(v starlark.Value) bool { return v == starlark.True }}
 	watches := runtime.Use{Param: "kind", Verbs: []string{"list", "watch"}, When: watching}
+	watchesOne := watches
+	watchesOne.ListsByName = true
 	return []*runtime.Builtin{
 		k.remote(runtime.Builtin{
 			Name:     "get",
 			Doc:      "Returns one object. With missing_ok it returns None for an absent one; live skips the caches; watch runs the handler again when the object changes.",
 			Params:   []runtime.Param{kindType.Arg("kind"), runtime.String.Arg("name")},
 			Keywords: []runtime.Param{runtime.Bool.Opt("missing_ok"), live, watch},
-			Uses:     append(uses("kind", "get"), watches), Returns: trimmedSubject,
+			Uses:     append(uses("kind", "get"), watchesOne), Returns: trimmedSubject,
 		}, get),
 		k.remote(runtime.Builtin{
 			Name:     "list",

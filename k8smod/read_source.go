@@ -6,6 +6,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"kite/internal/kube"
+	"kite/internal/values/object"
 )
 
 func get(r *request) (starlark.Value, error) {
@@ -13,11 +14,19 @@ func get(r *request) (starlark.Value, error) {
 	if err != nil {
 		return nil, r.unresolved(err)
 	}
+	if t.key.Name == "" && r.Bool("watch") && r.reader != nil {
+		// No object will ever have that name, and a watch without one takes the right to see all.
+		return orMissing(r, nil, kube.NotFound(t.resource, t.key))
+	}
 	from, err := r.sourceOf(kube.Query{Resource: t.resource, Namespace: t.key.Namespace, Keep: r.keep(t.resource)}, t.key.Name)
 	if err != nil {
 		return nil, err
 	}
 	obj, err := from.get(t)
+	return orMissing(r, obj, err)
+}
+
+func orMissing(r *request, obj *kube.Object, err error) (starlark.Value, error) {
 	if r.Bool("missing_ok") {
 		err = kube.IgnoreNotFound(err)
 	}
@@ -34,7 +43,12 @@ func list(r *request) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return wrapAll(from.list(q))
+	objects, err := from.list(q)
+	if err != nil || q.Resource.Is("", "secrets") {
+		return wrapAll(objects, err)
+	}
+	// No text has to be looked at, which matters when many handlers list the same objects.
+	return object.ListFromJSON(len(objects), func(i int) string { return objects[i].JSON }), nil
 }
 
 // unresolved lets a watched read of a missing kind run again when the kind arrives.
@@ -61,7 +75,7 @@ func (r *request) sourceOf(q kube.Query, name string) (source, error) {
 		return fromServer{r}, nil
 	}
 	r.reader.NoteRead()
-	var cache *kube.Cache
+	var cache *kube.View
 	if watches {
 		var err error
 		if cache, err = r.reader.WatchWith(r.ctx, r.client, q, name); err != nil {
@@ -97,10 +111,10 @@ func (s fromAnyCache) list(q kube.Query) ([]*kube.Object, error) {
 	return s.client.ListCached(s.ctx, q)
 }
 
-// fromWatch is the cache that will run the handler again. It holds just what the read asks for.
+// fromWatch is what the read asks for, of the cache that will run the handler again.
 type fromWatch struct {
 	*request
-	cache *kube.Cache
+	cache *kube.View
 }
 
 func (s fromWatch) get(t target) (*kube.Object, error) {
@@ -111,4 +125,4 @@ func (s fromWatch) get(t target) (*kube.Object, error) {
 	return obj, err
 }
 
-func (s fromWatch) list(kube.Query) ([]*kube.Object, error) { return s.cache.List(s.ctx, "") }
+func (s fromWatch) list(kube.Query) ([]*kube.Object, error) { return s.cache.List(s.ctx) }

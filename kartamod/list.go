@@ -122,14 +122,14 @@ func scopeOf(c *runtime.Call, client *kube.Client) (string, error) {
 
 func watchedLister(pass *control.Pass, client *kube.Client) func(context.Context, kube.Query) ([]*kube.Object, error) {
 	return func(ctx context.Context, q kube.Query) ([]*kube.Object, error) {
-		cache, err := pass.Watch(ctx, q, "")
+		view, err := pass.Watch(ctx, q, "")
 		switch {
 		case err != nil:
 			return nil, err
-		case cache == nil:
+		case view == nil:
 			return client.List(ctx, q)
 		}
-		return cache.List(ctx, "")
+		return view.List(ctx)
 	}
 }
 

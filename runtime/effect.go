@@ -81,6 +81,8 @@ type Use struct {
 	OfReceiver bool
 	// NameParam replaces the parameter name.
 	NameParam string
+	// ListsByName says that list and watch select the one name, so that a right to that name suffices.
+	ListsByName bool
 	// OwnerParam names the parameter with an object that becomes the owner of the manifests.
 	OwnerParam string
 	// Scope says in which namespace the requests are. Some scopes go by the object in the parameter About.

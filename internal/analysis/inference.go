@@ -223,8 +223,9 @@ func (f *findings) grant(n need, o objects) {
 	}
 	for _, verb := range n.verbs {
 		names := names
+		listsAll := (verb == "list" || verb == "watch") && !o.listedByName
 		// The server sees the name of an object that is applied, but not of one that is posted.
-		if verb == "list" || verb == "watch" || verb == "create" && !slices.Contains(n.verbs, "patch") || len(names) == 0 || len(names) > maxNames {
+		if listsAll || verb == "create" && !slices.Contains(n.verbs, "patch") || len(names) == 0 || len(names) > maxNames {
 			names = []string{""}
 		}
 		for _, namespace := range namespaces {

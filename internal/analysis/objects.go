@@ -33,6 +33,8 @@ type objects struct {
 	foreign bool
 	// lasting says that they are kept, and never made anew either.
 	lasting bool
+	// listedByName says that a list or a watch of them selects one name.
+	listedByName bool
 }
 
 // in puts the objects that name no namespace into the given ones.

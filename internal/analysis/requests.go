@@ -39,6 +39,7 @@ func (s *survey) request(c *flow.Call) (subjects flow.Set) {
 	for _, use := range usesOf(c) {
 		for _, part := range s.scoped(c, use, namespaces) {
 			for _, o := range s.subjects(c, use, part.namespaces) {
+				o.listedByName = use.ListsByName
 				if !s.readsInstalledCRD(c, o) {
 					s.need(need{c.Pos, c.Name, part.verbs, subresourceOf(use, o)}, o, "which kind "+c.Name+" is given")
 					s.writeExtras(c, use, o)
@@ -74,6 +75,7 @@ func usesOf(c *flow.Call) (uses []runtime.Use) {
 			uses = append(uses, use)
 		} else {
 			uses[i].Verbs = slices.Compact(slices.Concat(uses[i].Verbs, use.Verbs))
+			uses[i].ListsByName = uses[i].ListsByName || use.ListsByName
 		}
 	}
 	return uses

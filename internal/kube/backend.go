@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/watch"
 )
 
@@ -44,9 +45,11 @@ const (
 	MetadataOnly Form = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 )
 
-// A Scope is a part of a cache. At most one field is set; the zero value is the whole cache.
+// A Scope is a part of a cache. Owner goes with no other field. The zero value is the whole cache.
 type Scope struct {
 	Namespace string
+	// Labels is nil for any.
+	Labels labels.Selector
 	// Owner is the UID of an owner, or the value of a [ParentAnnotation].
 	Owner string
 }
@@ -56,7 +59,7 @@ func (s Scope) Includes(obj *Object) bool {
 	if s.Owner != "" {
 		return slices.Contains(owners(obj), s.Owner)
 	}
-	return s.Namespace == "" || s.Namespace == obj.Namespace
+	return (s.Namespace == "" || s.Namespace == obj.Namespace) && (s.Labels == nil || obj.Matches(s.Labels))
 }
 
 // Previewed reports whether a preview has changed an object, which the cluster will then never act on.

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -24,6 +25,8 @@ type Cache struct {
 	// wanted is what the first user asked to keep; the query has that, and what kite adds.
 	wanted   *trim.Fields
 	selector labels.Selector
+	// name is set if the field selector asks for one name, and nothing else.
+	name     string
 	informer toolscache.SharedIndexInformer
 	stop     context.CancelFunc
 	users    int // guarded by client.mu
@@ -31,6 +34,11 @@ type Cache struct {
 	indexOwners sync.Once
 	problem     atomic.Pointer[Error]
 	writes      overlay
+	lists       recentLists
+
+	// indexing guards labelIndexes.
+	indexing     sync.Mutex
+	labelIndexes []labelIndex
 }
 
 // Watch returns the cache for a query, starting it if need be.
@@ -49,15 +57,13 @@ func (c *Client) Watch(q Query) (*Cache, error) {
 			return cache, nil
 		}
 	}
-	cache := &Cache{client: c, query: q, wanted: q.Keep, selector: selector, users: 1}
+	cache := &Cache{client: c, query: q, wanted: q.Keep, selector: selector, name: onlyName(q.Fields), users: 1}
 	cache.query.Keep = c.keeping(q)
 	cache.writes = overlay{source: cache, clock: clock.RealClock{}}
 	source := cache.newSource()
 	cache.informer = toolscache.NewSharedIndexInformerWithOptions(source, new(Object), toolscache.SharedIndexInformerOptions{
 		ObjectDescription: q.Resource.String(),
-		Indexers: toolscache.Indexers{toolscache.NamespaceIndex: func(obj any) ([]string, error) {
-			return []string{obj.(*Object).Namespace}, nil
-		}},
+		Indexers:          toolscache.Indexers{toolscache.NamespaceIndex: cache.indexNamespace},
 	})
 	// Problems are kept for those who use the cache to report.
 	_ = cache.informer.SetWatchErrorHandlerWithContext(func(context.Context, *toolscache.Reflector, error) {})
@@ -68,6 +74,21 @@ func (c *Client) Watch(q Query) (*Cache, error) {
 	c.caches = append(slices.Clip(c.caches), cache)
 	return cache, nil
 }
+
+func onlyName(fieldSelector string) string {
+	selector, err := fields.ParseSelector(fieldSelector)
+	if err != nil || len(selector.Requirements()) != 1 {
+		return ""
+	}
+	name, _ := selector.RequiresExactMatch("metadata.name")
+	return name
+}
+
+// excludes reports whether the cache is for another name. Asking the server about this one may be forbidden.
+func (c *Cache) excludes(name string) bool { return c.name != "" && c.name != name }
+
+// selectsByFields reports whether only the server can tell if the cache holds an object that it does not exclude.
+func (c *Cache) selectsByFields() bool { return c.query.Fields != "" && c.name == "" }
 
 // String identifies the query. It does not tell apart two ways to trim.
 func (q Query) String() string {

@@ -26,7 +26,7 @@ func (c *Cache) Report() CacheReport {
 		Kind: q.Resource.String(), Selection: strings.Join(strings.Fields(q.Namespace+" "+q.Labels+" "+q.Fields), " "),
 		Whole: q.Keep.IsWhole(), MetadataOnly: metadataSuffices(q.Keep),
 	}
-	for _, item := range c.storedIn(Scope{}) {
+	for _, item := range c.candidates(Scope{}) {
 		obj := item.(*Object)
 		report.Objects++
 		report.Bytes += len(obj.JSON) + len(obj.Applied)

@@ -81,22 +81,12 @@ func (c *Cache) stored(key Key) *Object {
 	return obj
 }
 
-func (c *Cache) storedIn(scope Scope) (found []any) {
-	store := c.informer.GetIndexer()
-	switch {
-	case scope.Owner != "":
-		found, _ = store.ByIndex(ownerIndex, scope.Owner)
-	case scope.Namespace != "":
-		found, _ = store.ByIndex(toolscache.NamespaceIndex, scope.Namespace)
-	default:
-		found = store.List()
-	}
-	return found
-}
-
 // fetch lists with the cache's own selectors, which needs no more rights than watching does.
 func (c *Cache) fetch(ctx context.Context, key Key) (*Object, string, error) {
-	q := c.query.Named(key.Name)
+	q := c.query
+	if c.name == "" {
+		q = q.Named(key.Name)
+	}
 	q.Namespace = key.Namespace
 	found, resourceVersion, err := c.client.backend.List(ctx, q, WholeObjects)
 	// An aggregated API may ignore the selector.

@@ -36,8 +36,8 @@ type overlaySource interface {
 	storedVersion() string
 	// stored returns the object as the watch has shown it, or nil.
 	stored(key Key) *Object
-	// storedIn returns each [*Object] of a scope as the watch has shown it.
-	storedIn(scope Scope) []any
+	// storedIn returns the objects of a scope as the watch has shown them, in order of their keys. The result must not be changed.
+	storedIn(scope Scope) []*Object
 	// fetch asks the server for what the watch will show under a key, which may be nil, and at which version.
 	fetch(ctx context.Context, key Key) (*Object, string, error)
 }
@@ -210,29 +210,31 @@ func (o *overlay) get(ctx context.Context, key Key) (*Object, error) {
 
 // list is get for all objects of a scope, in order of their keys.
 func (o *overlay) list(ctx context.Context, scope Scope) ([]*Object, error) {
-	objects, doubts := o.known(scope)
+	objects, written, doubts := o.known(scope)
 	for key, n := range doubts {
 		obj, err := o.settle(ctx, key, n)
 		if err != nil {
 			return nil, err
 		}
 		if obj != nil && scope.Includes(obj) {
-			objects = append(objects, obj)
+			written = append(written, obj)
 		}
 	}
-	slices.SortFunc(objects, func(a, b *Object) int { return a.Compare(b.Key) })
+	if len(written) > 0 {
+		objects = append(objects, written...)
+		sortByKey(objects)
+	}
 	return objects, nil
 }
 
-// known returns the objects of a scope that need no request, and the notes that need one.
-func (o *overlay) known(scope Scope) (objects []*Object, doubts map[Key]*note) {
+// known returns the objects of a scope that need no request: from the watch, in order, and from notes. The other notes need one.
+func (o *overlay) known(scope Scope) (watched, written []*Object, doubts map[Key]*note) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.sweepLocked()
-	for _, item := range o.source.storedIn(scope) {
-		if obj := item.(*Object); o.notes[obj.Key] == nil {
-			objects = append(objects, obj)
-		}
+	watched = slices.Clone(o.source.storedIn(scope))
+	if len(o.notes) > 0 {
+		watched = slices.DeleteFunc(watched, func(obj *Object) bool { return o.notes[obj.Key] != nil })
 	}
 	for key, n := range o.notes {
 		switch {
@@ -242,10 +244,10 @@ func (o *overlay) known(scope Scope) (objects []*Object, doubts map[Key]*note) {
 			}
 			doubts[key] = n
 		case n.object != nil && scope.Includes(n.object):
-			objects = append(objects, n.object)
+			written = append(written, n.object)
 		}
 	}
-	return objects, doubts
+	return watched, written, doubts
 }
 
 // settle returns the server's answer about a note, and keeps it unless this has happened:

@@ -37,11 +37,11 @@ func versionOf(step string) (*Object, string) {
 func (r *overlayRig) storedVersion() string { return r.watchedVersion }
 func (r *overlayRig) stored(Key) *Object    { return r.watched }
 
-func (r *overlayRig) storedIn(Scope) []any {
+func (r *overlayRig) storedIn(Scope) []*Object {
 	if r.watched == nil {
 		return nil
 	}
-	return []any{r.watched}
+	return []*Object{r.watched}
 }
 
 func (r *overlayRig) fetch(context.Context, Key) (*Object, string, error) {

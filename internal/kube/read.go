@@ -114,11 +114,14 @@ func (c *Client) ListMetadata(ctx context.Context, q Query) ([]*Object, error) {
 // GetCached answers from a running cache that knows the object, else from the server. keep is as in a [Query].
 func (c *Client) GetCached(ctx context.Context, res *Resource, key Key, keep *trim.Fields) (*Object, error) {
 	for _, cache := range c.serving(res, key.Namespace, keep) {
+		if cache.excludes(key.Name) {
+			continue
+		}
 		obj, err := cache.Get(ctx, key)
 		if obj != nil || err != nil {
 			return obj, err
 		}
-		if cache.query.Labels == "" && cache.query.Fields == "" {
+		if cache.query.Labels == "" && !cache.selectsByFields() {
 			return nil, NotFound(res, key)
 		}
 	}
@@ -134,8 +137,7 @@ func (c *Client) ListCached(ctx context.Context, q Query) ([]*Object, error) {
 	q.Namespace = q.Resource.Key(q.Namespace, "").Namespace
 	for _, cache := range c.serving(q.Resource, q.Namespace, q.Keep) {
 		if cache.query.Fields == q.Fields && implies(selector, cache.selector) {
-			objects, err := cache.List(ctx, q.Namespace)
-			return slices.DeleteFunc(objects, func(o *Object) bool { return !o.Matches(selector) }), err
+			return cache.View(q.Namespace, selector).List(ctx)
 		}
 	}
 	return c.List(ctx, q)

@@ -167,7 +167,7 @@ func (c *Client) transmit(ctx context.Context, w *Write) (*Object, error) {
 // inform tells a cache what became of the write.
 func (w *Write) inform(cache *Cache, reply *Object, err error) {
 	switch {
-	case w.Key.Name == "":
+	case w.Key.Name == "", cache.excludes(w.Key.Name):
 	case err != nil:
 		// A conflict shows that the cache is behind; the retry should not repeat it.
 		if InDoubt(err) || apierrors.IsConflict(err) && cache.peek(w.Key) != nil {
@@ -175,7 +175,7 @@ func (w *Write) inform(cache *Cache, reply *Object, err error) {
 		}
 	case w.Verb == Delete && !reply.Deleting, reply.Gone():
 		cache.writes.removed(w.Key)
-	case !w.repliesAsCached(cache.query):
+	case !w.repliesAsCached(cache):
 		cache.writes.wrote(w.Key, note{version: reply.ResourceVersion, unsure: true})
 	case reply.Matches(cache.selector):
 		cache.writes.wrote(w.Key, note{version: reply.ResourceVersion, object: reply})
@@ -184,11 +184,10 @@ func (w *Write) inform(cache *Cache, reply *Object, err error) {
 	}
 }
 
-// repliesAsCached reports whether the write's reply is the object as a query gets it,
-// and shows whether the query selects it. Only the server can judge a field selector.
-func (w *Write) repliesAsCached(q Query) bool {
+// repliesAsCached reports whether the write's reply is the object as a cache gets it, and shows whether the cache selects it.
+func (w *Write) repliesAsCached(cache *Cache) bool {
 	whole := w.Subresource == "" || w.Subresource == "status"
-	return whole && w.Resource.Version == q.Resource.Version && q.Fields == ""
+	return whole && w.Resource.Version == cache.query.Resource.Version && !cache.selectsByFields()
 }
 
 // Delete removes an object; with a uid, only that incarnation of it.

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -16,7 +17,7 @@ const standbyMemory = 4 * election.LeaseDuration
 
 // watchProblem returns why a cache that passes rely on is not following the server.
 func (l *loop) watchProblem() error {
-	return watches.FirstProblem(slices.Concat(l.fixed, l.children.Watches(), l.reads.Watches()))
+	return cmp.Or(watches.FirstProblem(slices.Concat(l.fixed, l.children.Watches())), l.reads.Problem())
 }
 
 // monitor does the chores that no event calls for, and logs the troubles of the caches, which

@@ -128,41 +128,41 @@ func (p *Pass) AwaitKindWith(client *kube.Client, err error) {
 }
 
 // Watch runs the object again when an object of the query changes: any, or the one with the
-// given name. The read must come from the cache that it returns or, for nil, from the server.
-func (p *Pass) Watch(ctx context.Context, q kube.Query, name string) (*kube.Cache, error) {
+// given name. The read must come from the view that it returns or, for nil, from the server.
+func (p *Pass) Watch(ctx context.Context, q kube.Query, name string) (*kube.View, error) {
 	return p.WatchWith(ctx, p.loop.client, q, name)
 }
 
 // WatchWith is Watch for any cluster.
-func (p *Pass) WatchWith(ctx context.Context, client *kube.Client, q kube.Query, name string) (*kube.Cache, error) {
+func (p *Pass) WatchWith(ctx context.Context, client *kube.Client, q kube.Query, name string) (*kube.View, error) {
 	if p.parent == nil {
 		return nil, errors.New("watch=True works only in a handler, not in a map function")
 	}
 	if !p.canRunAgain() {
 		return nil, nil
 	}
-	cache, err := p.script.reader.Watch(ctx, client, q, name)
+	view, err := p.script.reader.Watch(ctx, client, q, name)
 	self := p.parent.Latest()
 	inReach := (name == "" || name == self.Name) && (q.Namespace == "" || q.Namespace == self.Namespace)
 	if !inReach || q.Resource.Ref(self.Key) != p.loop.kinds.primary.Ref(self.Key) {
-		return cache, err
+		return view, err
 	}
 	p.script.watchesItself = true
-	if cache != nil && lags(ctx, cache, self) {
+	if view != nil && lags(ctx, view, q, self) {
 		p.script.readOlderSelf = true
 	}
-	return cache, err
+	return view, err
 }
 
-// lags reports whether a cache may have yet to show a version.
-func lags(ctx context.Context, cache *kube.Cache, version *kube.Object) bool {
-	shown, err := cache.Get(ctx, version.Key)
+// lags reports whether the view of a query may have yet to show a version.
+func lags(ctx context.Context, view *kube.View, q kube.Query, version *kube.Object) bool {
+	shown, err := view.Get(ctx, version.Key)
 	switch {
 	case err != nil:
 		return true
 	case shown != nil:
 		return kube.Newer(version.ResourceVersion, shown.ResourceVersion)
 	}
-	selector, err := labels.Parse(cache.Query().Labels)
+	selector, err := labels.Parse(q.Labels)
 	return err != nil || version.Matches(selector)
 }

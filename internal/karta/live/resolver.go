@@ -21,7 +21,7 @@ type Resolver struct {
 	Namespace string
 	// Watch, if set, is told of each read beforehand: of one object, or of all for "".
 	// It returns the cache to read from, or nil for the server.
-	Watch func(ctx context.Context, q kube.Query, name string) (*kube.Cache, error)
+	Watch func(ctx context.Context, q kube.Query, name string) (*kube.View, error)
 
 	mu      sync.Mutex
 	answers map[question]answer
@@ -74,7 +74,7 @@ func (r *Resolver) read(ctx context.Context, q question) ([]*kube.Object, error)
 	}
 	key := resource.Key(cmp.Or(q.namespace, r.Namespace), q.name)
 	query := kube.Query{Resource: resource, Namespace: key.Namespace}
-	var cache *kube.Cache
+	var cache *kube.View
 	if r.Watch != nil {
 		if cache, err = r.Watch(ctx, query, q.name); err != nil {
 			return nil, err
@@ -83,7 +83,7 @@ func (r *Resolver) read(ctx context.Context, q question) ([]*kube.Object, error)
 	var object *kube.Object
 	switch {
 	case q.name == "" && cache != nil:
-		return cache.List(ctx, "")
+		return cache.List(ctx)
 	case q.name == "":
 		return r.Client.List(ctx, query)
 	case cache != nil:

@@ -49,6 +49,21 @@ var (
 // DictFromJSON returns the Dict for the valid JSON text of a mapping.
 func DictFromJSON(text string) *Dict { return &Dict{raw: text} }
 
+// ListFromJSON returns a list of count Dicts, whose valid JSON texts text gives.
+func ListFromJSON(count int, text func(i int) string) *starlark.List {
+	// They are allocated in batches, which are small since one item keeps its whole batch alive.
+	const batchSize = 32
+	items := make([]starlark.Value, count)
+	for first := 0; first < count; first += batchSize {
+		batch := make([]Dict, min(batchSize, count-first))
+		for i := range batch {
+			batch[i].raw = text(first + i)
+			items[first+i] = &batch[i]
+		}
+	}
+	return starlark.NewList(items)
+}
+
 func (d *Dict) open() {
 	if d.raw == "" {
 		return

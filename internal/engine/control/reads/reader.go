@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"kite/internal/engine/control/watches"
+	"k8s.io/apimachinery/pkg/labels"
+
 	"kite/internal/kube"
 )
 
@@ -19,39 +20,63 @@ type Reader struct {
 // Reader returns the reader for a pass over an object.
 func (t *Tracker) Reader(dependent kube.Key) Reader { return Reader{tracker: t, dependent: dependent} }
 
-func (r *Reader) subscribe(to topic, start func() (*feed, error)) (*watches.Watch, error) {
+func (r *Reader) renew(to topic) {
 	if r.renewed == nil {
 		r.renewed = map[topic]bool{}
 	}
 	r.renewed[to] = true
-	return r.tracker.subscribe(r.dependent, to, start)
 }
 
 // DependOn runs the object again when [Tracker.Notify] is called with the name.
 func (r *Reader) DependOn(name string) {
-	_, _ = r.subscribe(topic{feed: feedID{named: name}}, func() (*feed, error) { return &feed{stop: func() {}}, nil })
+	about := topic{home: feedID{named: name}}
+	r.renew(about)
+	r.tracker.subscribe(r.dependent, about, func() (stop func()) { return func() {} })
 }
 
-// Watch runs the object again when an object of the query changes: any, or the one with the
-// given name. It returns the cache that will report the change, or nil while that is broken.
+// Watch runs the object again when an object of the query changes: any, or the one with the given
+// name. It returns the query's part of the cache that will report the change, or nil while that is broken.
 //
 // The read has to come from that cache, or from the server. Otherwise:
 //  1. This cache reports a change.
 //  2. The handler runs, and reads the old value from another cache that lags.
 //  3. That cache catches up, and tells nobody.
-func (r *Reader) Watch(ctx context.Context, client *kube.Client, q kube.Query, name string) (*kube.Cache, error) {
-	id := feedID{client: client, query: q.String()}
-	w, err := r.subscribe(topic{id, name}, func() (*feed, error) { return r.tracker.startWatch(id, q) })
+func (r *Reader) Watch(ctx context.Context, client *kube.Client, q kube.Query, name string) (*kube.View, error) {
+	selector, err := labels.Parse(q.Labels)
 	if err != nil {
 		return nil, err
 	}
-	cache, err := w.Filled(ctx, q.Namespace)
-	if err == nil && w.Problem() == nil {
-		return cache, nil
+	q.Namespace = q.Resource.Key(q.Namespace, "").Namespace
+	for {
+		s, err := r.tracker.subscribeToRead(r.dependent, client, q, selector, name)
+		if err != nil {
+			return nil, err
+		}
+		r.renew(s.topic)
+		w := s.feed.watch
+		cache, err := s.filled(ctx)
+		problem := w.Problem()
+		if !r.tracker.settle(s, problem) {
+			continue
+		}
+		if err == nil && problem == nil {
+			return cache.View(q.Namespace, selector), nil
+		}
+		// The list that mends the watch may report no change, though this read has failed.
+		r.await(client, s.feed.id.of(q).String(), func(context.Context) bool { return w.Synced() && w.Problem() == nil })
+		return nil, err
 	}
-	// The list that mends the watch may report no change, though this read has failed.
-	r.await(client, id.query, func(context.Context) bool { return w.Synced() && w.Problem() == nil })
-	return nil, err
+}
+
+// filled waits for the first list of the subject's watch, which may be stopped meanwhile.
+func (s *subject) filled(ctx context.Context) (*kube.Cache, error) {
+	if w := s.feed.watch; w.Synced() {
+		return w.Spanning(s.home.namespace), nil
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.ended, cancel)()
+	return s.feed.watch.Filled(ctx, s.home.namespace)
 }
 
 // AwaitKind runs the object again when a kind arrives, if err says that it is missing, or that its cluster is.
@@ -70,8 +95,9 @@ func (r *Reader) AwaitKind(client *kube.Client, err error) {
 }
 
 func (r *Reader) await(client *kube.Client, missing string, arrived func(context.Context) bool) {
-	about := topic{feed: feedID{client: client, missing: missing}}
-	_, _ = r.subscribe(about, func() (*feed, error) { return r.tracker.startPoll(about, arrived), nil })
+	about := topic{home: feedID{client: client, missing: missing}}
+	r.renew(about)
+	r.tracker.subscribe(r.dependent, about, func() (stop func()) { return r.tracker.startPoll(about, arrived) })
 }
 
 // Commit ends the object's subscriptions that this pass has not renewed. It is for a pass that succeeded.

@@ -8,38 +8,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"kite/internal/engine/control/watches"
 	"kite/internal/kube"
 )
-
-// A topic is something that objects depend on.
-type topic struct {
-	feed feedID
-	// name narrows a query to one object; "" stands for all.
-	name string
-}
-
-// A feedID says where a topic's changes come from. Just one of its strings is set.
-type feedID struct {
-	// client is the one that watches or polls.
-	client *kube.Client
-	// query is watched.
-	query string
-	// missing is a kind or a query that could not be read, and is polled.
-	missing string
-	// named is announced by [Tracker.Notify].
-	named string
-}
-
-// A feed runs for as long as one of its topics has a dependent.
-type feed struct {
-	topics int
-	watch  *watches.Watch // nil unless the feed is a query
-	stop   func()
-	// broken says that a watch of another cluster had a problem at the last look.
-	broken bool
-}
 
 // A Tracker knows what the objects of one controller depend on.
 type Tracker struct {
@@ -47,75 +23,130 @@ type Tracker struct {
 	changed func(dependent kube.Key, source kube.Ref)
 	polls   sync.WaitGroup
 
-	// mu guards the rest, and the feeds. Methods that need it held end in Locked.
-	mu         sync.Mutex
-	feeds      map[feedID]*feed
-	dependents map[topic]map[kube.Key]struct{}
-	topics     map[kube.Key][]topic
+	// mu guards the rest, the feeds and the subjects. Methods that need it held end in Locked.
+	mu       sync.Mutex
+	feeds    map[feedID]*feed
+	subjects map[topic]*subject
+	topics   map[kube.Key]map[topic]struct{}
+	// within counts the running watches that each cover includes.
+	within map[feedID]int
+	// refused says when a cover failed its guests.
+	refused map[feedID]time.Time
+	// nameless has the kinds whose server cannot select by name.
+	nameless map[string]bool
 }
 
 // NewTracker returns a tracker, which must end with [Tracker.Close].
 func NewTracker(changed func(dependent kube.Key, source kube.Ref)) *Tracker {
 	return &Tracker{
-		changed:    changed,
-		feeds:      map[feedID]*feed{},
-		dependents: map[topic]map[kube.Key]struct{}{},
-		topics:     map[kube.Key][]topic{},
+		changed: changed,
+		feeds:   map[feedID]*feed{}, subjects: map[topic]*subject{}, topics: map[kube.Key]map[topic]struct{}{},
+		within: map[feedID]int{}, refused: map[feedID]time.Time{}, nameless: map[string]bool{},
 	}
 }
 
-// subscribe makes an object depend on a topic. start is called if the topic's feed is not running.
-func (t *Tracker) subscribe(dependent kube.Key, to topic, start func() (*feed, error)) (*watches.Watch, error) {
+// subscribe makes an object depend on a topic that is no watch. start is called if the topic is new, and returns what stops it.
+func (t *Tracker) subscribe(dependent kube.Key, to topic, start func() (stop func())) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	f := t.feeds[to.feed]
-	if f == nil {
-		var err error
-		if f, err = start(); err != nil {
-			return nil, err
+	if t.subjects[to] == nil {
+		t.feeds[to.home] = &feed{id: to.home, stop: start(), subjects: map[*subject]struct{}{}}
+		t.beginLocked(&subject{topic: to, feed: t.feeds[to.home]})
+	}
+	t.dependLocked(dependent, t.subjects[to])
+}
+
+// subscribeToRead is subscribe for the objects of a query, whose labels are the selector: any, or the one with a name.
+func (t *Tracker) subscribeToRead(dependent kube.Key, client *kube.Client, q kube.Query, selector labels.Selector, name string) (*subject, error) {
+	to := topic{name: strings.Clone(name)}
+	to.home = feedID{client: client, kind: extent{}.of(q).String(), extent: extent{strings.Clone(q.Namespace), to.name, selector.String()}}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.nameless[to.home.kind] {
+		to.home.name = ""
+	}
+	if t.subjects[to] == nil {
+		id := t.chooseLocked(to.home, selector)
+		if t.feeds[id] == nil {
+			if err := t.startWatchLocked(id, id.of(q)); err != nil {
+				return nil, err
+			}
 		}
-		t.feeds[to.feed] = f
+		t.beginLocked(&subject{topic: to, feed: t.feeds[id], selector: selector})
 	}
-	if _, known := t.dependents[to][dependent]; known {
-		return f.watch, nil
+	t.dependLocked(dependent, t.subjects[to])
+	return t.subjects[to], nil
+}
+
+func (t *Tracker) beginLocked(s *subject) {
+	s.dependents = map[kube.Key]struct{}{}
+	s.ended, s.end = context.WithCancel(context.Background())
+	t.subjects[s.topic] = s
+	s.feed.add(s)
+}
+
+func (t *Tracker) dependLocked(dependent kube.Key, on *subject) {
+	on.dependents[dependent] = struct{}{}
+	if t.topics[dependent] == nil {
+		t.topics[dependent] = map[topic]struct{}{}
 	}
-	to.name = strings.Clone(to.name)
-	if t.dependents[to] == nil {
-		t.dependents[to] = map[kube.Key]struct{}{}
-		f.topics++
+	t.topics[dependent][on.topic] = struct{}{}
+}
+
+// settle judges how a subject's watch was found, and reports whether the read can go on with it. If not, it has to subscribe again.
+func (t *Tracker) settle(s *subject, problem error) (stands bool) {
+	var misled []kube.Key
+	t.mu.Lock()
+	switch isGuest := s.home != s.feed.id; {
+	case s.ended.Err() != nil:
+	case isGuest && s.feed.failsGuests(problem):
+		misled = t.evictLocked(s.feed)
+	case !isGuest && s.home.name != "" && !s.answered && apierrors.IsBadRequest(problem):
+		t.nameless[s.home.kind] = true
+		t.endLocked(s)
+	default:
+		s.answered, stands = true, true
 	}
-	t.dependents[to][dependent] = struct{}{}
-	t.topics[dependent] = append(t.topics[dependent], to)
-	return f.watch, nil
+	t.mu.Unlock()
+	t.run(misled, kube.Ref{})
+	return stands
 }
 
 // dropLocked ends those of an object's subscriptions that unwanted picks.
 func (t *Tracker) dropLocked(dependent kube.Key, unwanted func(topic) bool) {
-	kept := slices.DeleteFunc(t.topics[dependent], func(from topic) bool {
-		if !unwanted(from) {
-			return false
+	for from := range t.topics[dependent] {
+		if unwanted(from) {
+			t.unsubscribeLocked(dependent, t.subjects[from])
 		}
-		t.unsubscribeLocked(dependent, from)
-		return true
-	})
-	if len(kept) == 0 {
-		delete(t.topics, dependent)
-	} else {
-		t.topics[dependent] = kept
 	}
 }
 
-func (t *Tracker) unsubscribeLocked(dependent kube.Key, from topic) {
-	delete(t.dependents[from], dependent)
-	if len(t.dependents[from]) > 0 {
+// endLocked ends all subscriptions to a subject, and returns who had them.
+func (t *Tracker) endLocked(s *subject) []kube.Key {
+	dependents := slices.Collect(maps.Keys(s.dependents))
+	for _, dependent := range dependents {
+		t.unsubscribeLocked(dependent, s)
+	}
+	return dependents
+}
+
+func (t *Tracker) unsubscribeLocked(dependent kube.Key, from *subject) {
+	delete(t.topics[dependent], from.topic)
+	if len(t.topics[dependent]) == 0 {
+		delete(t.topics, dependent)
+	}
+	delete(from.dependents, dependent)
+	if len(from.dependents) > 0 {
 		return
 	}
-	delete(t.dependents, from)
-	f := t.feeds[from.feed]
-	f.topics--
-	if f.topics == 0 {
+	from.end()
+	delete(t.subjects, from.topic)
+	f := from.feed
+	f.remove(from)
+	if len(f.subjects) == 0 {
 		f.stop()
-		delete(t.feeds, from.feed)
+		t.countLocked(f, -1)
+		delete(t.feeds, f.id)
 	}
 }
 
@@ -127,74 +158,104 @@ func (t *Tracker) Forget(dependent kube.Key) {
 }
 
 // Notify runs each object that has called [Reader.DependOn] with the name.
-func (t *Tracker) Notify(name string) { t.announce(topic{feed: feedID{named: name}}, kube.Ref{}) }
-
-func (t *Tracker) announce(about topic, source kube.Ref) {
+func (t *Tracker) Notify(name string) {
+	var dependents []kube.Key
 	t.mu.Lock()
-	dependents := slices.Collect(maps.Keys(t.dependents[about]))
+	if s := t.subjects[topic{home: feedID{named: name}}]; s != nil {
+		dependents = slices.Collect(maps.Keys(s.dependents))
+	}
 	t.mu.Unlock()
+	t.run(dependents, kube.Ref{})
+}
+
+func (t *Tracker) run(dependents []kube.Key, source kube.Ref) {
 	for _, dependent := range dependents {
 		t.changed(dependent, source)
 	}
 }
 
-func (t *Tracker) startWatch(id feedID, q kube.Query) (*feed, error) {
-	of := watches.Selection{Namespaces: []string{strings.Clone(q.Namespace)}, Labels: q.Labels, Fields: q.Fields, Keep: q.Keep}
-	w, err := watches.Start(id.client, q.Resource, of, func(change kube.Change) {
-		if !change.Initial {
-			source := q.Resource.Ref(change.Key())
-			t.announce(topic{feed: id}, source)
-			t.announce(topic{feed: id, name: source.Key.Name}, source)
+func (t *Tracker) startWatchLocked(id feedID, q kube.Query) error {
+	selector, err := labels.Parse(q.Labels)
+	if err != nil {
+		return err
+	}
+	f := &feed{id: id, covers: id.covers(selector), subjects: map[*subject]struct{}{}, shelves: map[shelf][]*subject{}}
+	of := watches.Selection{Namespaces: []string{q.Namespace}, Labels: q.Labels, Fields: q.Fields, Keep: q.Keep}
+	f.watch, err = watches.Start(id.client, q.Resource, of, func(change kube.Change) {
+		if change.Initial {
+			return
 		}
+		t.mu.Lock()
+		dependents := f.concerned(change)
+		t.mu.Unlock()
+		t.run(dependents, q.Resource.Ref(change.Key()))
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return &feed{watch: w, stop: w.Stop}, nil
+	f.stop = f.watch.Stop
+	t.feeds[id] = f
+	t.countLocked(f, 1)
+	return nil
 }
 
 // startPoll runs the topic's dependents once, as soon as arrived returns true.
-func (t *Tracker) startPoll(about topic, arrived func(context.Context) bool) *feed {
+func (t *Tracker) startPoll(about topic, arrived func(context.Context) bool) (stop func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	t.polls.Go(func() {
 		if watches.Poll(ctx, watches.KindPause, func() bool { return arrived(ctx) }) != nil {
 			return
 		}
+		var dependents []kube.Key
 		t.mu.Lock()
-		dependents := slices.Collect(maps.Keys(t.dependents[about]))
-		for _, dependent := range dependents {
-			t.dropLocked(dependent, func(other topic) bool { return other == about })
+		if s := t.subjects[about]; s != nil {
+			dependents = t.endLocked(s)
 		}
 		t.mu.Unlock()
-		for _, dependent := range dependents {
-			t.changed(dependent, kube.Ref{})
-		}
+		t.run(dependents, kube.Ref{})
 	})
-	return &feed{stop: stop}
+	return stop
 }
 
-// FindOutages runs the objects whose watch of another cluster has broken, so that they do not
-// go on claiming what they read there. It is to be called now and then.
+// FindOutages runs the objects whose cover is refused, so that they get watches of their own. It also runs those whose
+// watch of another cluster has broken, so that they do not go on claiming what they read there. It is to be called now and then.
 func (t *Tracker) FindOutages() {
-	var affected []topic
+	var affected []kube.Key
 	t.mu.Lock()
+	maps.DeleteFunc(t.refused, func(_ feedID, at time.Time) bool { return time.Since(at) > refusalMemory })
 	for id, f := range t.feeds {
-		if f.watch == nil || id.client.Cluster() == "" {
+		if f.watch == nil {
 			continue
 		}
-		wasBroken := f.broken
-		if f.broken = f.watch.Problem() != nil; f.broken && !wasBroken {
-			affected = append(affected, t.topicsOfLocked(id)...)
+		problem, wasBroken := f.watch.Problem(), f.broken
+		if len(f.subjects) > f.residents && f.failsGuests(problem) {
+			affected = append(affected, t.evictLocked(f)...)
+		}
+		f.broken = problem != nil && id.client.Cluster() != ""
+		if f.broken && !wasBroken {
+			for s := range f.subjects {
+				affected = slices.AppendSeq(affected, maps.Keys(s.dependents))
+			}
 		}
 	}
 	t.mu.Unlock()
-	for _, about := range affected {
-		t.announce(about, kube.Ref{})
-	}
+	t.run(affected, kube.Ref{})
 }
 
-func (t *Tracker) topicsOfLocked(id feedID) []topic {
-	return slices.DeleteFunc(slices.Collect(maps.Keys(t.dependents)), func(about topic) bool { return about.feed != id })
+// Problem returns why a watch of the controller's own cluster is not following the server, or nil.
+// A cover that is about to give way to narrower watches does not count.
+func (t *Tracker) Problem() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for id, f := range t.feeds {
+		if f.watch == nil || id.client.Cluster() != "" {
+			continue
+		}
+		if problem := f.watch.Problem(); problem != nil && (f.residents > 0 || !f.failsGuests(problem)) {
+			return problem
+		}
+	}
+	return nil
 }
 
 // Watches returns those of the controller's own cluster.
