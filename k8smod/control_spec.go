@@ -59,7 +59,8 @@ var controlKeywords = append([]runtime.Param{
 	oneArgument.Opt("finalize"), finalizerType.Opt("finalizer"), runtime.Bool.Opt("finalize_on_release"),
 	runtime.Strings.Opt("release_from"),
 
-	scopesType.Opt("namespace"), labelsType.Opt("labels"), fieldsType.Opt("field_selector"), oneOrTwoArguments.Opt("predicate"),
+	scopesType.Opt("namespace"), labelsType.Opt("namespace_labels"),
+	labelsType.Opt("labels"), fieldsType.Opt("field_selector"), oneOrTwoArguments.Opt("predicate"),
 	runtime.Bool.Default("generation_changed", starlark.True), eachString(checkFieldPath).Opt("watch_fields"),
 	kindsType.Opt("watch_owned"), relatedType.Opt("watch_related"),
 
@@ -96,9 +97,13 @@ func FieldPath(path string) rawjson.Path {
 	return strings.Split(path, ".")
 }
 
+func namespacesIn(c *runtime.Call) []string {
+	return slices.DeleteFunc(c.Strings("namespace"), func(name string) bool { return name == "" })
+}
+
 // readSelection reads kind, namespace, labels and field_selector.
 func readSelection(c *runtime.Call, defaultNamespaces []string) control.Selection {
-	namespaces := slices.DeleteFunc(c.Strings("namespace"), func(name string) bool { return name == "" })
+	namespaces := namespacesIn(c)
 	if len(namespaces) == 0 {
 		namespaces = defaultNamespaces
 	} else if slices.Contains(namespaces, allNamespaces) {
@@ -180,6 +185,7 @@ func ReadControl(c *runtime.Call, defaults ControlDefaults) (Control, error) {
 		Adopt: c.Bool("adopt"), FieldManager: cmp.Or(c.String("field_manager"), kube.DefaultManager),
 		ChildrenAnywhere: c.Bool("children_anywhere"), ReleaseFrom: c.Strings("release_from"), Replaces: c.Strings("replaces"),
 	}
+	spec.NamespaceLabels = c.String("namespace_labels")
 	if slices.Contains(spec.Replaces, spec.Name) {
 		return Control{}, fmt.Errorf("replaces: %q is this controller's own name", spec.Name)
 	}
@@ -204,7 +210,11 @@ func ReadControl(c *runtime.Call, defaults ControlDefaults) (Control, error) {
 	entries, err := RelatedEntries(c.Value("watch_related"))
 	var maps []starlark.Callable
 	for _, entry := range entries {
-		spec.Related = append(spec.Related, control.Related{Selection: readSelection(entry, spec.Namespaces)})
+		related := control.Related{Selection: readSelection(entry, spec.Namespaces)}
+		if len(namespacesIn(entry)) == 0 {
+			related.NamespaceLabels = spec.NamespaceLabels
+		}
+		spec.Related = append(spec.Related, related)
 		maps = append(maps, mapFunction(entry))
 	}
 	return Control{spec, maps}, err

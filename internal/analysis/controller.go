@@ -88,6 +88,9 @@ func (s *survey) control(c *controller, call *flow.Call) {
 		return
 	}
 	primary := primaries[0]
+	if err := c.Spec.CheckScope(primary.resource); err != nil {
+		s.found.problem(c.pos, "k8s.control: %v", err)
+	}
 	s.grantNeeds(c.pos, c.Spec.Needs(primary.resource)...)
 
 	site := s.root(c.call, c.pos)

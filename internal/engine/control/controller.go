@@ -69,6 +69,8 @@ func (c *Controller) Run(ctx context.Context) error {
 type kinds struct {
 	primary        *kube.Resource
 	owned, related []*kube.Resource
+	// namespaces is nil unless they are chosen by label.
+	namespaces *kube.Resource
 }
 
 func (c *Controller) resolve(ctx context.Context) (kinds, error) {
@@ -85,7 +87,12 @@ func (c *Controller) resolve(ctx context.Context) (kinds, error) {
 		found[i] = res
 	}
 	firstRelated := 1 + len(c.spec.Owned)
-	return kinds{primary: found[0], owned: found[1:firstRelated], related: found[firstRelated:]}, nil
+	all := kinds{primary: found[0], owned: found[1:firstRelated], related: found[firstRelated:]}
+	var err error
+	if c.spec.NamespaceLabels != "" {
+		all.namespaces, err = c.client.Resolve(ctx, namespaceKind)
+	}
+	return all, err
 }
 
 func (c *Controller) awaitKinds(ctx context.Context) (found kinds, err error) {

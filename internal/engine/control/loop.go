@@ -29,8 +29,10 @@ type loop struct {
 	children  *children.Keeper
 	reads     *reads.Tracker
 	mapper    *reads.Mapper
+	// gate is nil unless namespaces are chosen by label.
+	gate *watches.Gate
 
-	// fixed are the watches of the primary, owned and related kinds. They are set before the loop is shared.
+	// fixed are the watches of the primary, owned and related kinds, and of the namespaces. They are set before the loop is shared.
 	primary *watches.Watch
 	fixed   []*watches.Watch
 	filled  atomic.Bool
@@ -46,6 +48,7 @@ func newLoop(c *Controller, found kinds) *loop {
 	spec := &c.spec
 	l := &loop{Controller: c, kinds: found, finalizer: newFinalizer(spec, found.primary), trimsCaches: c.trims()}
 	l.filter = newFilter(spec, found.primary, l.finalizer)
+	l.gate = newGate(spec)
 	l.reads = reads.NewTracker(l.readChanged)
 	l.mapper = reads.NewMapper(spec.Backoff, schedule.LongestBackoff)
 	l.children = children.NewKeeper(children.Config{
@@ -111,7 +114,10 @@ func (l *loop) run(ctx, passes context.Context) error {
 }
 
 func (l *loop) startWatches() (err error) {
-	if l.primary, err = l.startWatch(l.kinds.primary, l.spec.Selection, l.keptOfPrimary(), l.observe); err != nil {
+	if err := l.watchNamespaces(); err != nil {
+		return err
+	}
+	if l.primary, err = l.startWatch(l.kinds.primary, l.spec.Selection, l.keptOfPrimary(), l.gate.Before(l.observe)); err != nil {
 		return err
 	}
 	for _, res := range l.kinds.owned {
@@ -122,6 +128,9 @@ func (l *loop) startWatches() (err error) {
 	}
 	for i, res := range l.kinds.related {
 		changed := watches.LaterVersions(func(obj *kube.Object) { l.relatedChanged(i, obj) })
+		if res.Namespaced && l.spec.Related[i].NamespaceLabels != "" {
+			changed = l.gate.Before(changed)
+		}
 		if _, err := l.startWatch(res, l.spec.Related[i].Selection, l.keptOf(res), changed); err != nil {
 			return err
 		}
@@ -163,7 +172,9 @@ func (l *loop) warmChildCaches(ctx context.Context) {
 	for _, cache := range l.primary.Caches() {
 		parents, _ := cache.List(ctx, "") // a failure is met again, and reported, by the first pass
 		for _, parent := range parents {
-			l.children.Warm(parent)
+			if l.gate.Admits(parent.Namespace) {
+				l.children.Warm(parent)
+			}
 		}
 	}
 }

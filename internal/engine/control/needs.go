@@ -23,6 +23,9 @@ func (s Spec) Needs(primary *kube.Resource) []Need {
 	for _, related := range s.Related {
 		needs = append(needs, Need{kube.Right{Kind: related.Kind, Verbs: watch, Namespaces: related.Namespaces}, "watch_related"})
 	}
+	if s.NamespaceLabels != "" {
+		needs = append(needs, Need{kube.Right{Kind: namespaceKind, Verbs: watch}, "namespace_labels"})
+	}
 	if s.Lease != nil {
 		needs = append(needs, NeedToLead(*s.Lease))
 	}

@@ -65,6 +65,8 @@ type Selection struct {
 	// Namespaces is empty for all.
 	Namespaces     []string
 	Labels, Fields string
+	// NamespaceLabels narrows Namespaces to those that it matches at the time. For a related kind it is "" or the controller's.
+	NamespaceLabels string
 }
 
 // Related is a second kind whose changes run objects of the first.

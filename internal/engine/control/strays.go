@@ -25,21 +25,33 @@ const (
 	unknownSelector = "unknown"
 )
 
-func (s Selection) hasSelectors() bool { return s.Labels != "" || s.Fields != "" }
+func (s Selection) hasSelectors() bool {
+	return s.Labels != "" || s.Fields != "" || s.NamespaceLabels != ""
+}
 
-// selector spells the labels and the fields alike for all ways of writing them.
+// selector spells the selectors alike for all ways of writing them.
 func (s Selection) selector() string {
 	if !s.hasSelectors() {
 		return noSelector
 	}
-	text := s.Labels
-	if parsed, err := labels.Parse(s.Labels); err == nil {
-		text = parsed.String()
-	}
+	text := spellLabels(s.Labels)
 	if parsed, err := fields.ParseSelector(s.Fields); err == nil && s.Fields != "" {
 		text += ";" + parsed.String()
 	}
+	if s.NamespaceLabels != "" {
+		if text != "" {
+			text += ";"
+		}
+		text += "namespaces:" + spellLabels(s.NamespaceLabels)
+	}
 	return text
+}
+
+func spellLabels(selector string) string {
+	if parsed, err := labels.Parse(selector); err == nil {
+		return parsed.String()
+	}
+	return selector
 }
 
 // selects reports whether the controller's selectors match a version from the server.
@@ -48,8 +60,8 @@ func (l *loop) selects(ctx context.Context, live *kube.Object) (bool, error) {
 	if err != nil || !live.Matches(selector) {
 		return false, err
 	}
-	if l.spec.Fields == "" {
-		return true, nil
+	if chosen, err := l.selectsNamespace(ctx, live.Namespace); !chosen || l.spec.Fields == "" {
+		return chosen, err
 	}
 	// Only the server knows the fields of a kind.
 	q := kube.Query{Resource: l.kinds.primary, Namespace: live.Namespace, Fields: l.spec.Fields}
@@ -107,7 +119,7 @@ func (l *loop) findStrays(ctx context.Context) (bySelector map[string][]*kube.Ob
 			if !claimed && !f.holdsForChildren(obj) {
 				continue
 			}
-			if _, shown := cache.Passed(obj.ResourceVersion, obj.Key); shown == obj.UID {
+			if _, shown := cache.Passed(obj.ResourceVersion, obj.Key); shown == obj.UID && l.gate.Admits(obj.Namespace) {
 				selected++
 				continue
 			}
