@@ -12,8 +12,8 @@
 //
 // An example that calls k8s or karta, other than k8s.obj and k8s.quantity, gets
 // a fresh namespace of a real cluster. One that calls k8s.control must become
-// ready, print and log what it promises, log no error, and stop cleanly. If its page gives
-// it objects, it must also do the same with trimmed caches as with whole objects.
+// ready, print and log what it promises, log no error, and stop cleanly. It must also do
+// the same with trimmed caches as with whole objects.
 //
 // Words after the language, which readers do not see, change how a block is used:
 //
@@ -41,6 +41,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"kite/internal/testing/testenv"
@@ -49,6 +50,37 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestExamples(t *testing.T) { eachExample(t, example.run) }
+
+// Only controllers trim. They take turns in a cluster where nothing else changes objects.
+func TestTrimmingIsInvisibleToExamples(t *testing.T) {
+	t.Parallel()
+	cluster := testenv.NewPrivate(t, testenv.APIServerOnly)
+	var turn sync.Mutex
+	eachExample(t, func(e example, t *testing.T) {
+		if waitsForItsWrites := strings.Contains(e.text, "time.sleep("); waitsForItsWrites || !e.runsController() {
+			return
+		}
+		turn.Lock()
+		defer turn.Unlock()
+		env := cluster.For(t).NewNamespace()
+		for _, manifest := range e.manifests {
+			env.Apply(manifest)
+		}
+		e.files["script.star"] = e.text
+		command := testenv.Command{Args: slices.Concat([]string{"run", "script.star", "-n", env.Namespace}, e.flags), Env: e.env, Files: e.files}
+		if strings.Contains(e.text, "k8s.apply(") {
+			// What only a preview has made is never trimmed.
+			maker := command
+			maker.Args = slices.Concat(command.Args, []string{"--once"})
+			env.Start(maker).Wait()
+		}
+		env.CompareWithWholeObjects(command)
+	})
+}
+
+func (e example) runsController() bool {
+	return e.verb == "run" && e.exit == 0 && strings.Contains(e.text, "k8s.control(") && !failing.MatchString(e.text)
+}
 
 func eachExample(t *testing.T, test func(example, *testing.T)) {
 	pages, _ := filepath.Glob("../README.md")
@@ -183,11 +215,8 @@ func (e example) startInCluster(t *testing.T, command testenv.Command) *testenv.
 		env.Apply(manifest)
 	}
 	command.Args = append(command.Args, "-n", env.Namespace)
-	if e.verb != "run" || e.exit != 0 || !strings.Contains(e.text, "k8s.control(") || failing.MatchString(e.text) {
+	if !e.runsController() {
 		return env.Start(command)
-	}
-	if len(e.manifests) > 0 && !slices.Contains(e.flags, "--watch") {
-		env.CompareWithWholeObjects(command)
 	}
 	health := fmt.Sprintf("127.0.0.1:%d", testenv.FreePort(t))
 	command.Args = append(command.Args, "--health-address", health)

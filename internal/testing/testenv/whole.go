@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// byChance matches what differs between any two runs: times, cluster IPs, keys and certificates.
-var byChance = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]+Z|\b10\.\d+\.\d+\.\d+\b|(?m:(kite/hash|tls\.crt|tls\.key|ca\.crt): .*$)`)
+// byChance matches what differs between any two runs: times, UIDs, cluster IPs, keys and certificates.
+var byChance = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]+Z|\b10\.\d+\.\d+\.\d+\b|(?m:(uid|kite/hash|tls\.crt|tls\.key|ca\.crt): .*$)`)
 
 // CompareWithWholeObjects previews one pass of a "kite run" with trimmed caches, and one with whole objects.
 // It fails the test unless both print the same and try the same writes, and returns what they print.
