@@ -104,5 +104,7 @@ func (m *Memory) Hide(message string, public ...string) string {
 	for _, text := range public {
 		c.spare(text)
 	}
+	c.spareShortNames()
+	c.showSpared()
 	return c.String()
 }

@@ -29,6 +29,26 @@ func TestHide(t *testing.T) {
 		{key, "cut short: x MIIEvQIBADANBgkqhkiG9w... (9 more)", "cut short: x ***... (9 more)"},
 		{config, "dial: connection refused by the server at abc.def-123", "dial: connection refused by the server at ***"},
 		{`a<b"c>d`, `the name a<b"c>d is refused as "a<b\"c>d" here`, `the name *** is refused as "***" here`},
+		{"p@ss word", `"a=p@ss word" is no selector: Invalid value: "p@ss": see "p"`, `"a=***" is no selector: Invalid value: "***": see "p"`},
+
+		// A server repeats a value as it was sent.
+		{`p@ss w/"é&+`, `got k=p%40ss+w%2F%22%C3%A9%26%2B&n=1`, `got k=***&n=1`},
+		{`p@ss w/"é&+`, `no route /a/p@ss%20w%2F%22%C3%A9&+/b`, `no route /a/***/b`},
+		{`p@ss w/"é&+`, `{"got":"k is p@ss w\/\"\u00e9\u0026+!"}`, `{"got":"k is ***!"}`},
+		{`p@ss w/"é&+`, `{"body":"{\"k\":\"p@ss w/\\\"\u00e9&+\"}"}`, `{"body":"{\"k\":\"***\"}"}`},
+		{`p@ss w/"é&+`, `<p>bad p@ss w/&quot;é&amp;+</p>`, `<p>bad ***</p>`},
+		{"ab😀cd", `bad ab\ud83d\ude00cd here`, `bad *** here`},
+		{"hunter2", "refused Basic bWU6aHVudGVyMg== here", "refused Basic *** here"},
+		{"hunter2", "refused Basic bWU6c29tZXRoaW5n at 100%", "refused Basic bWU6c29tZXRoaW5n at 100%"},
+
+		// A short value is an object's name by chance.
+		{"b", `k8s.get: configmaps "b" not found`, `k8s.get: configmaps "b" not found`},
+		{"b", `Deployment.apps "b" is invalid: Invalid value: "b"`, `Deployment.apps "b" is invalid: Invalid value: "***"`},
+		{"prod", `jobs.batch "prod" is forbidden: not in the namespace "prod"`, `jobs.batch "prod" is forbidden: not in the namespace "prod"`},
+		{"prod", "ConfigMap prod/prod is returned twice", "ConfigMap prod/prod is returned twice"},
+		{"b", "int: invalid literal with base 10: b", "int: invalid literal with base 10: ***"},
+		{"hunter2", `configmaps "hunter2" not found`, `configmaps "***" not found`},
+		{"ab/cd9", "refused Bearer ab/cd9", "refused Bearer ***"},
 		{"", "nothing to hide: at all", "nothing to hide: at all"},
 	} {
 		if got := remembering(c.value).Hide(c.message); got != c.want {
@@ -43,6 +63,13 @@ func TestPublicTextsStay(t *testing.T) {
 	const want = "ConfigMap team-a/c at https://10.0.0.1:6443 refuses ***"
 	if got := m.Hide(strings.Replace(want, "***", "team-a1-password", 1), "", "team-a"); got != want {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestPublicTextsShowNoPartOfAValue(t *testing.T) {
+	got := remembering("shop-db-2030").Hide("Site shop/db: invalid literal: shop-db-2030", "shop", "db")
+	if want := "Site shop/db: invalid literal: ***"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
