@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -35,6 +36,9 @@ var escapeBuiltin = &runtime.Builtin{
 	Effect: runtime.Pure, Returns: runtime.Shape{Form: runtime.PlainText},
 	Run: func(c *runtime.Call) (starlark.Value, error) {
 		text := textArg(c, "text")
+		if text == "" {
+			return nil, errors.New("the text is empty, so the path would name the whole collection; give a query's values as params=")
+		}
 		if isDotSegment(text) {
 			return nil, fmt.Errorf("%q cannot be escaped: a server reads it as a step in the path, however it is spelt", text)
 		}
@@ -89,8 +93,10 @@ func fieldsOf(param string, items []starlark.Tuple) (url.Values, error) {
 
 func fieldText(value starlark.Value) (string, error) {
 	switch value := value.(type) {
-	case starlark.String, starlark.Bytes, starlark.Int, starlark.Float:
+	case starlark.String, starlark.Bytes, starlark.Int:
 		return runtime.Display(value), nil
+	case starlark.Float:
+		return strconv.FormatFloat(float64(value), 'f', -1, 64), nil // few servers read 1e+07
 	case starlark.Bool:
 		return strings.ToLower(value.String()), nil
 	case object.Convertible:
@@ -107,7 +113,8 @@ func headersArg(c *runtime.Call) (http.Header, error) {
 		if err := cmp.Or(runtime.String.Check(item[0]), dataType.Check(item[1])); err != nil {
 			return nil, fmt.Errorf("headers[%s]: %w", item[0], err)
 		}
-		headers.Set(runtime.Display(item[0]), runtime.Display(item[1]))
+		// A token that was saved from a file or by echo ends in a newline.
+		headers.Set(runtime.Display(item[0]), strings.TrimSpace(runtime.Display(item[1])))
 	}
 	return headers, nil
 }

@@ -104,7 +104,7 @@ func (c *Client) exchange(ctx context.Context, caller Caller, request Request) (
 		return nil, withoutURL(err)
 	}
 	outgoing.Header, outgoing.Host = request.Header, request.Header.Get("Host")
-	response, err := (&http.Client{Transport: caller.Transport(c.network), CheckRedirect: followRedirect}).Do(outgoing)
+	response, err := (&http.Client{Transport: caller.Transport(c.network), CheckRedirect: c.checkRedirect}).Do(outgoing)
 	if err != nil {
 		return nil, withoutURL(err)
 	}

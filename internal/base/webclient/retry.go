@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"kite/internal/base/hosts"
@@ -63,5 +64,6 @@ func judge(method string, reply *Reply, err error) (answer *Reply, mayRetry bool
 func isLasting(err error) bool {
 	_, denied := errors.AsType[*hosts.DeniedError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return denied || untrusted || errors.Is(err, errTooLarge) || errors.Is(err, errTooManyRedirects) || errors.Is(err, errTokenRedirect)
+	lasting := []error{errTooLarge, errTooManyRedirects, errTokenRedirect, errWriteRedirect}
+	return denied || untrusted || slices.ContainsFunc(lasting, func(target error) bool { return errors.Is(err, target) })
 }

@@ -4,6 +4,7 @@ def uri(url, params):
 
 assert.eq(uri(home + "/a?z=%7e", {"q": "a&b=c é", "n": 1, "on": True, "no": None, "id": ["x", 2]}), "/a?z=%7e&id=x&id=2&n=1&on=true&q=a%26b%3Dc+%C3%A9")
 assert.eq(uri(home, {"since": time.parse("2030-01-01T00:00:00Z")}), "/?since=2030-01-01T00%3A00%3A00Z")
+assert.eq(uri(home, {"a": 1790000000.5, "b": 1e7}), "/?a=1790000000.5&b=10000000")
 assert.fails(lambda: uri(home, {"a": {}}), r'params\["a"\]: got dict')
 assert.fails(lambda: uri(home, {1: "a"}), "params: a key: got int")
 sent = http.post(home, form = {"a": "1&2", "b": [1, 2]}).json()
@@ -13,6 +14,7 @@ assert.fails(lambda: http.post(home, "text", form = {}), "body or form, not both
 --- escape
 assert.eq([http.escape("a/b c+d?e#f&%é"), http.escape(7)], ["a%2Fb%20c%2Bd%3Fe%23f%26%25%C3%A9", "7"])
 assert.fails(lambda: http.escape(".."), "a step in the path")
+assert.fails(lambda: http.escape(""), "the whole collection")
 assert.fails(lambda: http.escape(None), "got NoneType")
 
 --- headers are found in any case, and are still a dict
@@ -45,6 +47,21 @@ assert.eq(arrives(other + "?status=302&to=/further"), {"User-Agent": "kite"})
 assert.eq(arrives(other + "?status=302&to=" + home), {"User-Agent": "kite"})
 assert.eq(arrives(other, 307), {"User-Agent": "kite", "Content-Type": "application/json"})
 assert.true("Referer" not in http.get(home, params = {"to": other, "status": 302}).json()["Headers"])
+
+--- a redirect does not drop a write
+api, start = http.client(home), time.now()
+for status in [301, 302]:
+    for write in [api.post, api.put, api.patch, api.delete, http.url(home).put, http.url(home).delete]:
+        assert.fails(lambda: write(params = {"to": "/login", "status": status}), "got a %d redirect .* may not have been carried out" % status)
+assert.fails(lambda: http.post(home, params = {"to": "/new", "status": 301}), "the POST got a 301")
+assert.fails(lambda: api.put(params = {"to": "/?status=301&to=/new", "status": 307}), "the PUT got a 301")
+assert.eq(time.now(), start)  # none was retried
+assert.eq(api.put("", "text", params = {"to": "/new", "status": 308}).json()["Body"], "text")
+assert.eq(api.post(params = {"to": "/?status=301&to=/made", "status": 303}).json()["URI"], "/made")
+
+--- a header's value may end like a file
+assert.eq(http.get(home, headers = {"X-Key": "k\r\n"}).json()["Headers"]["X-Key"], ["k"])
+assert.fails(lambda: http.get(home, headers = {"X-Key": "k\nX-Other: o"}), "invalid header field value")
 
 --- TLS
 assert.fails(http.client(secure).get, "unknown authority")
