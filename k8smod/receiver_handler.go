@@ -90,6 +90,9 @@ func (v *callValue) Attr(name string) (starlark.Value, error) {
 
 // readReply takes a status, a body, (status, body) or (status, body, headers).
 func readReply(v starlark.Value) (receiver.Reply, error) {
+	if err := failureIn(v); err != nil {
+		return receiver.Reply{}, err
+	}
 	parts := starlark.Tuple{starlark.MakeInt(http.StatusOK), v, starlark.None}
 	switch v := v.(type) {
 	case starlark.Int:

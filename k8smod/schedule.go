@@ -14,6 +14,7 @@ import (
 	"kite/internal/engine/control"
 	"kite/internal/engine/periodic"
 	"kite/internal/kube"
+	"kite/internal/values/object"
 	"kite/runtime"
 	"kite/starlib"
 )
@@ -36,7 +37,7 @@ func (k *K8s) scheduleBuiltin() *runtime.Builtin {
 			"With block=False it returns a schedule at once.",
 		Params: []runtime.Param{starlib.CronType.Arg("spec"), runtime.Func("fn() or fn(due)", 0, 1).Arg("fn")},
 		Keywords: slices.Concat([]runtime.Param{
-			starlib.ZoneType.Default("timezone", starlark.String("UTC")), catchUpType.Opt("catch_up"),
+			starlib.CronZoneType.Default("timezone", starlark.String("UTC")), catchUpType.Opt("catch_up"),
 			positiveDuration.Default("timeout", starlark.String("60s")), positiveDuration.Default("backoff", starlark.String("5s")),
 			runtime.IntRange(0, 1<<30).Opt("max_retries"),
 			runtime.Text("string", control.CheckName).Opt("name"), runtime.Bool.Default("block", starlark.True), runtime.IntRange(0, 65535).Opt("health_port"),
@@ -120,16 +121,26 @@ func (k *K8s) bindSchedule(c *runtime.Call, client *kube.Client) (periodic.Spec,
 	if err != nil {
 		return spec, err
 	}
-	zone, _ := calendar.Zone(c.String("timezone")) // its type has checked it
+	zone, _ := calendar.CronZone(c.String("timezone")) // its type has checked it
 	spec.Cron, err = calendar.ParseCron(c.String("spec"), zone)
 	fn := c.Callback(c.Callable("fn"), c.Duration("timeout"))
 	spec.Call = func(ctx context.Context, due time.Time) error {
 		if fn.Accepts(0) {
-			return invoke(ctx, fn, nil, nil)
+			return invoke(ctx, fn, nil, failureIn)
 		}
-		return invoke(ctx, fn, starlark.Tuple{starlib.Time(due)}, nil)
+		return invoke(ctx, fn, starlark.Tuple{starlib.Time(due)}, failureIn)
 	}
 	return spec, err
+}
+
+// failureIn returns the error of a failed Result, as a try_ call or retry.do gives one. To return that is to fail.
+func failureIn(returned starlark.Value) error {
+	result, isRecord := returned.(*object.Record)
+	if !isRecord || result.Type() != "Result" || bool(result.Truth()) {
+		return nil
+	}
+	message, _ := result.Attr("error") // every Result has it
+	return fmt.Errorf("returned a failure: %s", runtime.Display(message))
 }
 
 // runnerOptions gives a preview no record: what it runs is none of the schedule's runs.

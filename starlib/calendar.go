@@ -15,6 +15,8 @@ import (
 var (
 	CronType = runtime.Text("cron", func(line string) error { _, err := calendar.ParseCron(line, time.UTC); return err })
 	ZoneType = runtime.Text("zone", func(name string) error { _, err := calendar.Zone(name); return err })
+	// CronZoneType is for the zone of a cron line.
+	CronZoneType = runtime.Text("zone", func(name string) error { _, err := calendar.CronZone(name); return err })
 )
 
 // Time returns a time as a script value.
@@ -34,7 +36,11 @@ var cronBuiltin = &runtime.Builtin{
 
 // readCron returns nil for a call that is only written down, and whose line is not known.
 func readCron(c *runtime.Call) (*calendar.Cron, error) {
-	zone, err := calendar.Zone(c.String("timezone"))
+	name := c.String("timezone")
+	if c.Has("timezone") && c.Value("timezone") == nil {
+		name = "UTC" // the zone is not known, but the line can still be checked
+	}
+	zone, err := calendar.CronZone(name)
 	if err != nil || c.Value("spec") == nil {
 		return nil, err
 	}

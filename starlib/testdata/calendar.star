@@ -5,6 +5,7 @@ assert.eq(str(nightly.prev(time.date(2025, 10, 26, 12))), "2025-10-26T02:30:00+0
 assert.eq(str(time.cron("@hourly").next("2025-01-01T10:00:00+01:00")), "2025-01-01T10:00:00Z")
 assert.contains(time.try_cron("at " + "noon").error, '"at noon" is not a schedule such as')
 assert.contains(time.try_cron("@daily", timezone = "Mars/" + "Olympus").error, "unknown time zone")
+[assert.contains(time.try_cron("@daily", timezone = zone).error, "names no time zone") for zone in ["", "Local"]]
 assert.fails(lambda: nightly.next(time.from_unix(1 << 60)), "is not between 1 and 9999")
 
 --- dates

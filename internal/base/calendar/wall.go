@@ -21,6 +21,14 @@ func Zone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
+// CronZone is [Zone] for a cron line, on whose times all replicas must agree. Like a CronJob, it wants the zone named.
+func CronZone(name string) (*time.Location, error) {
+	if name == "" || name == "Local" {
+		return nil, fmt.Errorf(`%q names no time zone; write a name such as "Europe/Berlin" or "UTC"`, name)
+	}
+	return Zone(name)
+}
+
 // Wall returns what the clocks of t's zone show at t.
 func Wall(t time.Time) time.Time { return t.UTC().Add(offsetAt(t)) }
 

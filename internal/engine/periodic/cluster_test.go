@@ -63,6 +63,19 @@ k8s.control("limitranges", reconcile = print, leader_election = True)`
 	}
 }
 
+func TestAReturnedFailureFailsTheRun(t *testing.T) {
+	kite := newEnv(t).Run(`
+def add(name, fn):
+    k8s.schedule("@daily", fn, name = name, leader_election = False)
+add("tried", lambda: k8s.try_get("configmap", "absent"))
+add("retried", lambda due: retry.do(lambda: fail("no luck"), 1))
+add("fine", lambda: k8s.try_list("configmaps"))`, "--once")
+	kite.WaitExit(1)
+	for _, want := range []string{"returned a failure: k8s.get", "retried: 0 reconciled, 1 failed", "fine: 1 reconciled, 0 failed"} {
+		kite.WaitOutput(want)
+	}
+}
+
 func TestFailuresAndDeadlinesAreRetriedAndCounted(t *testing.T) {
 	env, health := newEnv(t), healthAddress(t)
 	env.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: mode}, data: {mode: fail}}`)

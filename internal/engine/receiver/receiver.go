@@ -25,6 +25,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"kite/internal/base/retryafter"
 	"kite/internal/engine/listen"
 	"kite/internal/engine/telemetry"
 )
@@ -215,6 +216,11 @@ func (e *endpoint) fail(w http.ResponseWriter, r *http.Request, err error) {
 		return
 	}
 	listen.LogFailure(e.log, "the handler failed", err)
+	if wait := retryafter.Of(err); wait > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
+		http.Error(w, "try again later", http.StatusServiceUnavailable)
+		return
+	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		http.Error(w, "the handler took too long", http.StatusGatewayTimeout)
 		return

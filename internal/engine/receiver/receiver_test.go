@@ -193,6 +193,18 @@ k8s.receiver("/slow", lambda r: time.sleep("1h"), open = True, timeout = "50ms")
 	})
 }
 
+func TestAFailureIsNoSuccessToTheCaller(t *testing.T) {
+	s := serveAlone(t, script(`
+k8s.receiver("/tried", lambda r: json.try_decode(r.body), open = True, block = False)
+k8s.receiver("/busy", lambda r: fail("no quota", retry_after = "1500ms"), open = True)`))
+	s.expect(http.StatusOK, "/tried", "{}")
+	s.expect(http.StatusInternalServerError, "/tried", "{")
+	s.WaitOutput("returned a failure: json.decode")
+	if got := s.expect(http.StatusServiceUnavailable, "/busy", ""); got.header.Get("Retry-After") != "2" || strings.Contains(got.body, "quota") {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestSizeAndRateAreLimited(t *testing.T) {
 	s := serveAlone(t, script(`
 k8s.receiver("/small", lambda r: print("ran", r.body), token = "t", max_body = 4, block = False)
