@@ -219,3 +219,18 @@ func TestRefusedChildHoldsUpNoOther(t *testing.T) {
 	expectInOrder(t, w.settled("a", "ChildConflict").Str(readyMessage), "/taken already exists")
 	expect(t, "the last child exists", w.Exists("cm", "last"), true)
 }
+
+func TestRefusedChildKeepsOnlyItsOwnNamespaceFromPruning(t *testing.T) {
+	w := newWorld(t)
+	elsewhere := w.NewNamespace()
+	w.Apply(configMap("taken", ""))
+	w.run(strings.Replace(echo, "backoff =", "children_anywhere = True, backoff =", 1))
+	w.put("a", children(configMap("old", ""), configMap("copy", "", "namespace: "+elsewhere.Namespace)))
+	w.settled("a", "Reconciled")
+	w.put("a", children(configMap("taken", "")))
+	w.settled("a", "ChildConflict")
+	elsewhere.WaitGone("cm", "copy")
+	expect(t, "the child whose successor was refused exists", w.Exists("cm", "old"), true)
+	w.Delete("cm", "taken")
+	w.WaitGone("cm", "old")
+}

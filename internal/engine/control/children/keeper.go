@@ -117,6 +117,8 @@ type family struct {
 	sites, lost []*site
 	// refusal is the first error that has held up only some of the children.
 	refusal error
+	// refused has the children that the server, or another owner, would not let it write.
+	refused []desired
 }
 
 // Sync carries out an order. The report's memo holds even if there is an error.
@@ -134,9 +136,13 @@ func (k *Keeper) Sync(ctx context.Context, parent Parent, order Order) (Report, 
 	}
 
 	var pruned pruning
-	if err = f.syncAll(ctx, all); err == nil {
+	err = f.syncAll(ctx, all)
+	// One namespace that refuses a copy must not keep the copies in all those that no longer want one.
+	prunesBesideRefusal := k.config.Anywhere && len(f.lost) == 0
+	if err == nil && (f.refusal == nil || prunesBesideRefusal) {
 		pruned, err = f.prune(ctx, all)
 	}
+	err = cmp.Or(err, f.refusal)
 	if f.isBlindToSome(parent.Latest()) {
 		pruned.emptiedKinds = nil
 	}
@@ -148,7 +154,7 @@ func (k *Keeper) Sync(ctx context.Context, parent Parent, order Order) (Report, 
 	return f.report, err
 }
 
-// syncAll goes on after a child that is refused, or another cluster that fails, and returns the first such error.
+// syncAll goes on after a child that is refused, or another cluster that fails, and only notes those.
 func (f *family) syncAll(ctx context.Context, all []desired) error {
 	f.report.Memo = Memo{versions: make([]version, 0, len(all)), synced: true}
 	f.present = make(map[string]bool, len(all))
@@ -161,6 +167,7 @@ func (f *family) syncAll(ctx context.Context, all []desired) error {
 			if !f.survives(d.site, err) {
 				return err
 			}
+			f.refused = append(f.refused, d)
 			continue
 		}
 		if live != nil {
@@ -168,7 +175,7 @@ func (f *family) syncAll(ctx context.Context, all []desired) error {
 		}
 		f.report.Readiness.add(d, f.examine(ctx, d, live))
 	}
-	return f.refusal
+	return nil
 }
 
 // survives reports whether the children can go on after one of them has met an error, and if so notes it.

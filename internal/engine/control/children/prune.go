@@ -38,6 +38,9 @@ func (f *family) prune(ctx context.Context, all []desired) (pruning, error) {
 		return pruning{}, err
 	}
 	leftovers, done := found.leftovers, pruning{finished: unreached == nil, emptiedKinds: found.emptied}
+	if len(f.refused) > 0 {
+		leftovers, done = slices.DeleteFunc(leftovers, f.mayAwaitSuccessor), pruning{}
+	}
 	if len(leftovers) == 0 {
 		f.brake.lift(f.owner.object.Key)
 		return done, unreached
@@ -69,6 +72,14 @@ func (f *family) prune(ctx context.Context, all []desired) (pruning, error) {
 		}
 	}
 	return done, unreached
+}
+
+// mayAwaitSuccessor reports whether a refused child could be meant to take a leftover's place.
+func (f *family) mayAwaitSuccessor(child leftover) bool {
+	return slices.ContainsFunc(f.refused, func(d desired) bool {
+		apart := d.Key.Namespace != child.Namespace && d.Key.Namespace != "" && child.Namespace != ""
+		return d.site.server == child.site.server && !apart
+	})
 }
 
 func (f *family) pruneOne(ctx context.Context, child leftover) error {
