@@ -76,7 +76,11 @@ func (m *module) list(c *runtime.Call) (starlark.Value, error) {
 	if watch {
 		survey.Cached = watchedLister(pass, client)
 		pass.DependOn(installedKinds)
-		m.followKinds(c, client, registry)
+		changing, err := m.registry(c, anyDefinition)
+		if err != nil {
+			return nil, withReason(err)
+		}
+		m.followKinds(c, client, changing)
 	} else if pass != nil {
 		survey.Cached = client.ListCached
 	}
@@ -151,6 +155,7 @@ func (m *module) connect(c *runtime.Call) (context.Context, *kube.Client, *karta
 	if pass := control.PassOf(c.Context()); pass != nil {
 		pass.NoteRead()
 	}
+	registry = registry.Snapshot()
 	return declared(c.Context(), c, client, registry.Entries()...), client, registry, nil
 }
 

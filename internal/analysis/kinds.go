@@ -103,7 +103,8 @@ func (r *resolver) checkServed(kind string, crds []string) error {
 		if res == nil || gjson.Get(crd, "metadata.name").Str != res.String() {
 			continue
 		}
-		if _, err := kube.Catalog(kube.ResourcesOf(kube.Parse(crd))).Find(kind); err != nil {
+		served := kube.Catalog(kube.ResourcesOf(kube.Parse(crd)))
+		if _, err := served.Find(kind); err != nil && len(served) > 0 {
 			return fmt.Errorf("%q would never start, since its CRD serves only %s", kind, gjson.Get(crd, "spec.versions.#(served==true)#.name").Raw)
 		}
 	}

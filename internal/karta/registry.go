@@ -56,6 +56,13 @@ type parsedObject struct {
 	err        error
 }
 
+// Snapshot returns a registry that keeps the definitions of this moment, for work that looks at them more than once.
+func (r *Registry) Snapshot() *Registry {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return &Registry{Experimental: r.Experimental, entries: r.entries}
+}
+
 // SetCluster replaces the cluster's definitions by the given Karta objects, and
 // returns the kinds for which Lookup now answers differently. An object whose
 // spec and kite/ annotations are unchanged is not compiled again and changes nothing.

@@ -38,7 +38,7 @@ plain, pinned = k8s.config(), k8s.config(namespace = away)
 
 def reconcile(obj):
     assert.eq([k8s.namespace_name(), plain.namespace_name(), pinned.namespace_name()], [home, home, away])
-    assert.fails(lambda: pinned.list("cm", watch = True), "on its own cluster")
+    assert.eq(pinned.list("cm", labels = "absent", watch = True), [])
     pinned.apply(k8s.obj.config_map(name = obj.metadata.name, data = obj.data))
 
 k8s.create(k8s.obj.config_map(name = "a", labels = {"copy": "yes"}, data = {"x": "1"}), namespace = home)
