@@ -80,6 +80,15 @@ func exampleJobs(t *testing.T) map[string]job {
 	return map[string]job{
 		"dns-records":  dnsRecordsJob(t),
 		"fleet-config": fleetJob,
+		"sharded": {
+			dir:  writeFiles(t, map[string]string{"sharded.star": `k8s.control("limitranges", reconcile = lambda r: print("saw", r.metadata.namespace), shards = 2)`}),
+			args: []string{"--controller", "sharded.star", "--replicas", "2"},
+			do: func(t *testing.T, env *testenv.Env, kite pod) {
+				env.Apply(`{apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: []}}`)
+				kite.WaitOutput("saw " + env.Namespace)
+				kite.WaitCount("msg=leading", 3)
+			},
+		},
 		"max-replicas": {do: func(t *testing.T, env *testenv.Env, _ pod) {
 			env.Apply(deploymentWith(`capped: "true"`))
 			env.WaitFor("deployment", "web", "spec.replicas", 3)

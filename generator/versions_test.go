@@ -44,7 +44,23 @@ func (o *operator) release(generated *testenv.Process) {
 	if o.running != nil {
 		o.stop()
 	}
+	o.awaitOwnerCheck()
 	o.start()
+}
+
+// awaitOwnerCheck waits until admission, which looks twice a minute, knows the stored version. Until then it refuses every child.
+func (o *operator) awaitOwnerCheck() {
+	o.t.Helper()
+	version := o.env.Get("customresourcedefinitions", backups).Str("spec.versions.#(storage==true).name")
+	child := `{apiVersion: batch/v1, kind: CronJob, metadata: {name: probe, ownerReferences: [{apiVersion: examples.kite.test/` + version + `,
+  kind: Backup, name: probe, uid: probe, blockOwnerDeletion: true}]}, spec: {schedule: "@yearly",
+  jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: c}]}}}}}}`
+	testenv.Eventually(o.t, func() error {
+		if _, stderr, err := o.env.TryKubectl(child, "create", "--dry-run=server", "--as="+o.installed.user(), "-f", "-"); err != nil {
+			return fmt.Errorf("%w: %s", err, stderr)
+		}
+		return nil
+	})
 }
 
 func (o *operator) start() {

@@ -18,7 +18,11 @@ import (
 	"kite/runtime"
 )
 
-const maxWorkers = 1000
+const (
+	maxWorkers = 1000
+	// maxShards bounds the Leases that are renewed each second, and the watches that one replica opens.
+	maxShards = 64
+)
 
 var (
 	oneOrTwoArguments = runtime.Func("fn(obj) or fn(event, obj)", 1, 2)
@@ -73,7 +77,7 @@ var controlKeywords = append([]runtime.Param{
 	eachString(control.CheckName).Opt("replaces"),
 
 	runtime.Text("string", control.CheckName).Opt("name"), runtime.Bool.Default("block", starlark.True), runtime.IntRange(0, 65535).Opt("health_port"),
-	runtime.Bool.Opt("leader_election"),
+	runtime.Bool.Opt("leader_election"), runtime.IntRange(1, maxShards).Opt("shards"),
 }, leaseKeywords...)
 
 // leaseKeywords are those that [readLease] reads.
@@ -141,6 +145,9 @@ func checkControl(c *runtime.Call) error {
 	if !slices.ContainsFunc(ControlFunctions(), func(f ControlFunction) bool { return f.Handles && c.Has(f.Param) }) {
 		return errors.New("needs a handler: reconcile, on_create, on_update, on_delete or finalize")
 	}
+	if c.Has("shards") && c.Value("leader_election") == starlark.False {
+		return errors.New("shards needs Leases, so leader_election cannot be False")
+	}
 	if c.Bool("finalize_on_release") && !c.Has("finalize") && !c.Has("children_anywhere") {
 		return errors.New("finalize_on_release needs finalize or children_anywhere")
 	}
@@ -204,8 +211,11 @@ func ReadControl(c *runtime.Call, defaults ControlDefaults) (Control, error) {
 	for _, path := range c.Strings("watch_fields") {
 		spec.WatchFields = append(spec.WatchFields, FieldPath(path))
 	}
-	if c.Bool("leader_election") {
+	if spec.Sharded = c.Has("shards"); spec.Sharded || c.Bool("leader_election") {
 		spec.Lease = readLease(c, spec, defaults)
+	}
+	if spec.Sharded {
+		spec.Lease.Shards = c.Int("shards")
 	}
 	entries, err := RelatedEntries(c.Value("watch_related"))
 	var maps []starlark.Callable

@@ -53,7 +53,7 @@ func checkWritten(call runtime.WrittenCall, services *roster) error {
 // identifying are the parameters that decide whether two services can run side by side.
 var identifying = []string{
 	"kind", "name", "path", "port", "health_port", "block",
-	"leader_election", "leader_election_id", "leader_election_namespace", "leader_election_identity", "identity",
+	"shards", "leader_election", "leader_election_id", "leader_election_namespace", "leader_election_identity", "identity",
 }
 
 // isCertain reports whether the script is sure to start this very service.

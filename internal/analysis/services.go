@@ -9,6 +9,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"kite/internal/engine/control"
+	"kite/internal/engine/election"
 	"kite/internal/engine/periodic"
 	"kite/k8smod"
 	"kite/runtime"
@@ -127,6 +128,9 @@ func (r *roster) sameController(a, b control.Spec) bool {
 func leasesConflict(earlier, later *control.Lease) error {
 	if earlier == nil || later == nil {
 		return nil
+	}
+	if earlier.Shards != later.Shards && earlier.Name != "" {
+		return election.ErrOtherShards
 	}
 	return cmp.Or(
 		leaseConflict("namespace", earlier.Namespace, later.Namespace),

@@ -74,6 +74,15 @@ func Print(w io.Writer, reports []control.Report) error {
 			strconv.Itoa(r.Running), strconv.FormatInt(r.PerMinute, 10), leader, state)
 	}
 	for _, r := range reports {
+		if len(r.Holdings) > 0 {
+			row()
+			row("SHARDS OF " + r.Name)
+		}
+		for _, holding := range r.Holdings {
+			row(oneLine(holding.String()))
+		}
+	}
+	for _, r := range reports {
 		if r.Failing > 0 {
 			row()
 			row("FAILING IN "+r.Name, "ATTEMPTS", "NEXT RETRY", "ERROR")

@@ -99,7 +99,7 @@ func (q Query) String() string {
 }
 
 func (q Query) selection() string {
-	return q.Resource.prefix() + "/" + q.Resource.Plural + "?" + q.Namespace + "?" + q.Labels + "?" + q.Fields
+	return q.Resource.prefix() + "/" + q.Resource.Plural + "?" + q.Namespace + "?" + q.Labels + "?" + q.Fields + q.Shard.String()
 }
 
 // Release stops the cache once nobody uses it.
@@ -137,7 +137,8 @@ func (c *Cache) Spans(namespace string) bool {
 // A handler that one cache has triggered should not be answered by another that lags.
 func (c *Client) serving(res *Resource, namespace string, keep *trim.Fields) []*Cache {
 	caches := slices.DeleteFunc(c.cachesOf(res, namespace), func(cache *Cache) bool {
-		return cache.query.Resource.Version != res.Version || !cache.Synced() || cache.Problem() != nil || !cache.query.Keep.Covers(keep)
+		return cache.query.Resource.Version != res.Version || !cache.Synced() || cache.Problem() != nil ||
+			!cache.query.Keep.Covers(keep) || cache.query.Shard != Shard{}
 	})
 	if len(caches) < 2 {
 		return caches

@@ -23,7 +23,7 @@ type CacheReport struct {
 func (c *Cache) Report() CacheReport {
 	q := c.query
 	report := CacheReport{
-		Kind: q.Resource.String(), Selection: strings.Join(strings.Fields(q.Namespace+" "+q.Labels+" "+q.Fields), " "),
+		Kind: q.Resource.String(), Selection: strings.Join(strings.Fields(q.Namespace+" "+q.Labels+" "+q.Fields+q.Shard.String()), " "),
 		Whole: q.Keep.IsWhole(), MetadataOnly: metadataSuffices(q.Keep),
 	}
 	for _, item := range c.candidates(Scope{}) {

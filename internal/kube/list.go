@@ -29,7 +29,11 @@ func (s apiServer) List(ctx context.Context, q Query, form Form) ([]*Object, str
 func (s apiServer) listPages(ctx context.Context, q Query, form Form, limit string) ([]*Object, string, error) {
 	var objects []*Object
 	var pages replyReader
-	add := func(text string) { objects = append(objects, parseKept(text, q.Resource, q.Keep)) }
+	add := func(text string) {
+		if obj := parseKept(text, q.Resource, q.Keep); q.Shard.Has(obj) {
+			objects = append(objects, obj)
+		}
+	}
 	for next := ""; ; {
 		r := withParams(s.client.query(q), "limit", limit, "continue", next).SetHeader("Accept", string(form))
 		body, failure := openStream(ctx, r)

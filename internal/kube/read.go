@@ -26,6 +26,8 @@ type Query struct {
 	Labels, Fields string
 	// Keep is what the asker reads of each object, and nil for all of it. The objects may lack all else.
 	Keep *trim.Fields
+	// Shard, if set, leaves out the objects of other shards.
+	Shard Shard
 }
 
 // Named narrows the query to objects of one name.
@@ -36,7 +38,7 @@ func (q Query) Named(name string) Query {
 
 func (c *Client) query(q Query) *rest.Request {
 	r := c.request(http.MethodGet, q.Resource, q.Resource.Key(q.Namespace, ""), "")
-	return withParams(r, "labelSelector", q.Labels, "fieldSelector", q.Fields)
+	return withParams(r, "labelSelector", q.Labels, "fieldSelector", q.Fields, "shardSelector", q.Shard.selector())
 }
 
 // withParams adds the name and value pairs that have a value.

@@ -67,7 +67,7 @@ func (d *eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
 	}
 	obj := parseKept(text.Raw, d.query.Resource, d.query.Keep)
 	obj.Consecutive = kind == watch.Modified
-	return kind, obj, nil
+	return d.query.Shard.eventFor(kind, obj), obj, nil
 }
 
 type brokenStream struct{}

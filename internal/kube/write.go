@@ -177,7 +177,7 @@ func (w *Write) inform(cache *Cache, reply *Object, err error) {
 		cache.writes.removed(w.Key)
 	case !w.repliesAsCached(cache):
 		cache.writes.wrote(w.Key, note{version: reply.ResourceVersion, unsure: true})
-	case reply.Matches(cache.selector):
+	case reply.Matches(cache.selector) && cache.query.Shard.Has(reply):
 		cache.writes.wrote(w.Key, note{version: reply.ResourceVersion, object: reply})
 	default:
 		cache.writes.wrote(w.Key, note{version: reply.ResourceVersion})

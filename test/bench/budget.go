@@ -126,23 +126,29 @@ func awaitPass(ctx context.Context, address string, before float64, pause time.D
 }
 
 // passes counts those that have succeeded.
-func passes(ctx context.Context, address string) (total float64, _ error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+"/metrics", nil)
+func fetch(ctx context.Context, url string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	text, err := io.ReadAll(response.Body)
-	if err := errors.Join(err, response.Body.Close()); err != nil {
+	return text, errors.Join(err, response.Body.Close())
+}
+
+// passes counts those that have succeeded.
+func passes(ctx context.Context, address string) (total float64, _ error) {
+	text, err := fetch(ctx, "http://"+address+"/metrics")
+	if err != nil {
 		return 0, err
 	}
 	families, err := parseMetrics(text)
 	for _, counter := range families["controller_runtime_reconcile_total"].GetMetric() {
 		for _, label := range counter.GetLabel() {
-			if label.GetName() == "result" && label.GetValue() == "success" {
+			if label.GetName() == "result" && label.GetValue() != "error" {
 				total += counter.GetCounter().GetValue()
 			}
 		}

@@ -50,6 +50,7 @@ func (r results) findings() []finding {
 	}
 	secretRSS := of("secret/crowded", "rss") - of("secret/alone", "rss")
 	speedUp := of("workers/1", "wall") / of("workers/2", "wall")
+	ofThree := func(figure string) float64 { return of("shards/3", figure) / of("shards/1", figure) }
 	return []finding{
 		peak("Peak RSS with one watched Secret among %.0f of 500 KB", "bulky/one", 50),
 		peak("Peak RSS with the names of %.0f Secrets of 500 KB", "bulky/names", 50),
@@ -65,6 +66,14 @@ func (r results) findings() []finding {
 		growth("CPU per patch", "patch/tenth", "patch/full", "cpu", "ms", 1000),
 		growth("CPU per parent", "operator/tenth", "operator/full", "cpu", "ms", 1000),
 		{"A handler that only computes, with `workers=2`", fmt.Sprintf("%.2f times as fast as with 1", speedUp), "at least 1.6 times", 1 / speedUp, 1 / 1.6},
+		{
+			english.Sprintf("The largest cache of three replicas that share %.0f parents", of("shards/3", "size")),
+			fmt.Sprintf("%.0f%% of one replica's", 100*ofThree("cached")), "at most 45%", ofThree("cached"), 0.45,
+		},
+		{
+			"Passes of three replicas whose handler waits",
+			english.Sprintf("%.0f a second, %.2f times one replica's", of("shards/3", rate), ofThree(rate)), "at least 2.5 times", 1 / ofThree(rate), 1 / 2.5,
+		},
 		churn("Heap", "heap", "%.1f to %.1f MiB", 1.1),
 		churn("Goroutines", "goroutines", "%.0f to %.0f", 1.1),
 	}

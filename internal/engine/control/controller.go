@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"kite/internal/engine/control/children"
 	"kite/internal/engine/control/watches"
 	"kite/internal/engine/election"
 	"kite/internal/engine/telemetry"
@@ -16,15 +17,31 @@ import (
 
 // A Controller keeps one loop running for as long as its kinds exist. It has no lock: what changes is atomic.
 type Controller struct {
-	client    *kube.Client
-	spec      Spec
+	*common
 	log       *slog.Logger
 	authority authority
+	// ranges is set for a controller with shards, which has no loop itself. shard is set for each of its parts (ranges.go).
+	ranges *ranges
+	shard  kube.Shard
+
+	loop    atomic.Pointer[loop]
+	waiting atomic.Pointer[error] // why there is no loop
+	ended   atomic.Bool
+}
+
+// common is what the parts of a controller with shards have in common.
+type common struct {
+	client *kube.Client
+	spec   Spec
 	// otherClusters has the clients that the script has made.
 	otherClusters *kube.Pool
 	// title is the name in metrics and reports.
-	title string
-	meter *telemetry.Meter
+	title  string
+	meter  *telemetry.Meter
+	queues queueGauges
+	brake  *children.Brake
+	// workers has a token for each pass that is running.
+	workers chan struct{}
 	// drive takes the jobs of a loop that is ready to act.
 	drive func(l *loop, ctx, passes context.Context) error
 	// declaredKinds is the manager's; see [Manager.Declare].
@@ -34,9 +51,6 @@ type Controller struct {
 	// impatient makes a missing kind or a failing watch an error at the start, not something to wait out.
 	impatient bool
 
-	loop    atomic.Pointer[loop]
-	waiting atomic.Pointer[error] // why there is no loop
-	ended   atomic.Bool
 	// returnsChildren is set once a handler has.
 	returnsChildren   atomic.Bool
 	warned            sync.Map
@@ -53,6 +67,9 @@ var (
 func (c *Controller) Run(ctx context.Context) error {
 	defer c.ended.Store(true)
 	return serveTerm(ctx, c.authority, func(ctx, passes context.Context) error {
+		if c.ranges != nil {
+			return c.runRanges(ctx)
+		}
 		for {
 			found, err := c.awaitKinds(ctx)
 			if err == nil {
@@ -124,6 +141,8 @@ func (c *Controller) Problem() error {
 	switch {
 	case c.ended.Load():
 		return nil
+	case c.ranges != nil:
+		return c.rangesProblem()
 	case l == nil:
 		return *c.waiting.Load()
 	}
@@ -138,6 +157,12 @@ func (c *Controller) Problem() error {
 
 // unfitness returns why the controller neither acts nor could take over at once, or nil.
 func (c *Controller) unfitness() error {
+	if c.ranges != nil && !c.ended.Load() {
+		if err := c.ownRangesProblem(); !errors.Is(err, election.ErrStandingBy) {
+			return err
+		}
+		return nil
+	}
 	if err := c.Problem(); !errors.Is(err, election.ErrStandingBy) {
 		return err
 	}

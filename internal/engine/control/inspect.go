@@ -26,6 +26,8 @@ type Report struct {
 	// Failing counts the objects whose last pass failed; Failures has the first of them.
 	Failing  int       `json:"failing"`
 	Failures []Failure `json:"failures,omitempty"`
+	// Holdings say who has which ranges, for a controller with shards. The other figures are this replica's.
+	Holdings []Holding `json:"holdings,omitempty"`
 	// Caches are those that it uses, perhaps with other controllers.
 	Caches []kube.CacheReport `json:"caches,omitempty"`
 }
@@ -65,20 +67,29 @@ func (r Report) withStanding(a authority, problem error) Report {
 
 func (c *Controller) inspect() Report {
 	report := Report{Name: c.title, Kind: c.spec.Kind, PerMinute: c.meter.LastMinute()}.withStanding(c.authority, c.Problem())
-	l := c.loop.Load()
-	if l == nil {
-		return report
+	if c.ranges != nil {
+		report.Leader, report.Holdings = nil, holdingsOf(c.ranges.group)
 	}
+	loops := c.loops()
+	for _, l := range loops {
+		l.addTo(&report)
+	}
+	report.Caches = cacheReports(loops)
+	return report
+}
+
+func (l *loop) addTo(report *Report) {
 	stats := l.scheduler.Stats()
 	report.Kind = l.kinds.primary.String()
-	report.Objects, report.Queued, report.Running = stats.Objects, stats.Queued, stats.Running
-	report.Failing, report.Caches = len(stats.Failing), l.cacheReports()
-	for _, failing := range stats.Failing[:min(len(stats.Failing), maxFailures)] {
+	report.Objects += stats.Objects
+	report.Queued += stats.Queued
+	report.Running += stats.Running
+	report.Failing += len(stats.Failing)
+	for _, failing := range stats.Failing[:min(len(stats.Failing), maxFailures-len(report.Failures))] {
 		failure := Failure{Object: failing.Key.String(), Error: failing.Error, Attempts: failing.Attempts}
 		if failing.Retries {
 			failure.RetrySeconds = new(failing.RetryIn.Seconds())
 		}
 		report.Failures = append(report.Failures, failure)
 	}
-	return report
 }

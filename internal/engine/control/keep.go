@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"kite/internal/base/trim"
+	"kite/internal/engine/control/watches"
 	"kite/internal/kube"
 )
 
@@ -54,9 +55,13 @@ func isNumber(step string) bool {
 	return err == nil
 }
 
-func (l *loop) cacheReports() (reports []kube.CacheReport) {
+func cacheReports(loops []*loop) (reports []kube.CacheReport) {
+	var all []*watches.Watch
+	for _, l := range loops {
+		all = slices.Concat(all, l.fixed, l.children.Watches(), l.reads.Watches())
+	}
 	seen := map[*kube.Cache]bool{}
-	for _, w := range slices.Concat(l.fixed, l.children.Watches(), l.reads.Watches()) {
+	for _, w := range all {
 		for _, cache := range w.Caches() {
 			if !seen[cache] {
 				seen[cache] = true

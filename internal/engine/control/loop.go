@@ -25,6 +25,7 @@ type loop struct {
 	finalizer finalizer
 	filter    filter
 
+	queue     *queueMeter
 	scheduler *schedule.Scheduler[memory]
 	children  *children.Keeper
 	reads     *reads.Tracker
@@ -53,7 +54,7 @@ func newLoop(c *Controller, found kinds) *loop {
 	l.mapper = reads.NewMapper(spec.Backoff, schedule.LongestBackoff)
 	l.children = children.NewKeeper(children.Config{
 		Client: c.client, ClientFor: c.otherClusters.Latest, Controller: spec.Name, Replaces: spec.Replaces, FieldManager: spec.FieldManager,
-		Adopt: spec.Adopt, PruneLimit: spec.PruneLimit,
+		Adopt: spec.Adopt, PruneLimit: spec.PruneLimit, Brake: c.brake, Shard: c.shard,
 		ParentKind: found.primary, Selector: l.finalizer.selector,
 		Anywhere: spec.ChildrenAnywhere, Namespaces: spec.ChildNamespaces(found.primary),
 		Changed: l.childChanged, Log: c.log, WarnOnce: c.warnOnce, Meter: c.meter,
@@ -62,8 +63,9 @@ func newLoop(c *Controller, found kinds) *loop {
 	for event, handler := range spec.On {
 		handles[event] = handler != nil
 	}
+	l.queue = &queueMeter{c.meter, &c.queues}
 	l.scheduler = schedule.New[memory](schedule.Config{
-		Clock: clock.RealClock{}, Meter: c.meter,
+		Clock: clock.RealClock{}, Meter: l.queue,
 		Handles: handles, Matters: l.matters, NeedsWork: l.finalizer.needsWork, Forget: l.forget,
 		FollowsDepartures: l.finalizer.mayStrand || spec.ChildrenAnywhere || spec.hasSelectors() && found.primary.Custom(),
 		KeepsOld:          spec.NeedsOld,
@@ -117,12 +119,13 @@ func (l *loop) startWatches() (err error) {
 	if err := l.watchNamespaces(); err != nil {
 		return err
 	}
-	if l.primary, err = l.startWatch(l.kinds.primary, l.spec.Selection, l.keptOfPrimary(), l.gate.Before(l.observe)); err != nil {
+	if l.primary, err = l.startWatch(l.kinds.primary, l.spec.Selection.cached(l.keptOfPrimary(), l.shard), l.gate.Before(l.observe)); err != nil {
 		return err
 	}
 	for _, res := range l.kinds.owned {
 		changed := watches.LaterVersions(func(obj *kube.Object) { l.ownedChanged(res, obj) })
-		if _, err := l.startWatch(res, Selection{Namespaces: l.spec.OwnedNamespaces(l.kinds.primary)}, l.keptOf(res), changed); err != nil {
+		owned := Selection{Namespaces: l.spec.OwnedNamespaces(l.kinds.primary)}.cached(l.keptOf(res), l.shard.OfOwners())
+		if _, err := l.startWatch(res, owned, changed); err != nil {
 			return err
 		}
 	}
@@ -131,15 +134,19 @@ func (l *loop) startWatches() (err error) {
 		if res.Namespaced && l.spec.Related[i].NamespaceLabels != "" {
 			changed = l.gate.Before(changed)
 		}
-		if _, err := l.startWatch(res, l.spec.Related[i].Selection, l.keptOf(res), changed); err != nil {
+		if _, err := l.startWatch(res, l.spec.Related[i].cached(l.keptOf(res), kube.Shard{}), changed); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *loop) startWatch(res *kube.Resource, of Selection, keep *trim.Fields, notify func(kube.Change)) (*watches.Watch, error) {
-	w, err := watches.Start(l.client, res, watches.Selection{Namespaces: of.Namespaces, Labels: of.Labels, Fields: of.Fields, Keep: keep}, notify)
+func (s Selection) cached(keep *trim.Fields, shard kube.Shard) watches.Selection {
+	return watches.Selection{Namespaces: s.Namespaces, Labels: s.Labels, Fields: s.Fields, Keep: keep, Shard: shard}
+}
+
+func (l *loop) startWatch(res *kube.Resource, of watches.Selection, notify func(kube.Change)) (*watches.Watch, error) {
+	w, err := watches.Start(l.client, res, of, notify)
 	if err == nil {
 		l.fixed = append(l.fixed, w)
 	}
@@ -183,9 +190,16 @@ func (l *loop) close() {
 	for _, w := range l.fixed {
 		w.Stop()
 	}
-	l.children.Close()
+	l.children.Close(l.scheduler.Knows)
 	l.reads.Close()
 	l.mapper.Close()
-	l.meter.Depth(0)
-	l.meter.Unfinished(0, 0)
+	l.queue.close()
+}
+
+// population counts the children of all parents that the process has.
+func (c *Controller) population() (n int) {
+	for _, l := range c.loops() {
+		n += l.children.Population()
+	}
+	return n
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"kite/internal/engine/control/children"
 	"kite/internal/engine/election"
 	"kite/internal/engine/health"
 	"kite/internal/engine/telemetry"
@@ -52,8 +53,11 @@ type Manager struct {
 	mu          sync.Mutex
 	controllers []*Controller
 	members     []member
-	election    *election.Election
-	health      *http.Server
+	// lease is what the members of election and group have asked for.
+	lease    Lease
+	election *election.Election
+	group    *election.Group
+	health   *http.Server
 }
 
 // NewManager returns a manager, which must end with [Manager.Close].
@@ -73,16 +77,24 @@ func (m *Manager) Add(client *kube.Client, spec Spec) (*Controller, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Controller{
+	c := &Controller{log: m.options.Log.With("controller", spec.Name), common: &common{
 		client: client, spec: spec, title: title, drive: (*loop).runUntilStopped,
 		declaredKinds: &m.declaredKinds, keepsWhole: &m.keepsWhole, otherClusters: m.options.OtherClusters,
-		log:   m.options.Log.With("controller", spec.Name),
-		meter: m.options.Metrics.Meter(title, spec.Workers),
-	}
+		meter: m.options.Metrics.Meter(title, spec.Workers), queues: queueGauges{all: map[*queueMeter]queueReadings{}},
+		workers: make(chan struct{}, spec.Workers),
+	}}
+	c.brake = children.NewBrake(spec.PruneLimit, c.meter, c.population)
 	if m.options.Once {
 		c.drive, c.impatient = (*loop).runOnce, true
 	}
-	if c.authority, err = m.authorityLocked(client, spec.Lease, dutyOf(client, spec.Selection)); err != nil {
+	if duty := dutyOf(client, spec.Selection); spec.Sharded && m.sharesOut(client, spec.Lease) {
+		c.ranges = &ranges{parts: map[*election.Range]*Controller{}}
+		c.ranges.group, err = m.joinGroupLocked(client, *spec.Lease, duty)
+		c.authority = c.ranges.group
+	} else {
+		c.authority, err = m.authorityLocked(client, spec.Lease, duty)
+	}
+	if err != nil {
 		return nil, err
 	}
 	c.noteWaiting(errors.New("starting"))
@@ -130,31 +142,6 @@ func dutyOf(client *kube.Client, s Selection) election.Duty {
 	}
 }
 
-// authorityLocked needs no election for a nil lease, or for a preview, which changes nothing.
-func (m *Manager) authorityLocked(client *kube.Client, lease *Lease, duty election.Duty) (authority, error) {
-	if lease == nil || client.Options().Preview != nil {
-		return unelected{}, nil
-	}
-	return m.joinElectionLocked(client, *lease, duty)
-}
-
-// joinElectionLocked takes the duty of the first member for that of the process.
-func (m *Manager) joinElectionLocked(client *kube.Client, lease Lease, duty election.Duty) (*election.Election, error) {
-	if m.election == nil || !m.election.Join() {
-		started, err := election.Start(client, lease, duty, m.options.Log)
-		if err != nil {
-			return nil, err
-		}
-		m.election = started
-	}
-	if held := m.election.Lease(); held != lease {
-		m.election.Leave()
-		return nil, fmt.Errorf("the controllers of one script share one Lease, and an earlier one uses %s as %s", held.Key, held.Identity)
-	}
-	m.options.Metrics.TrackLease(lease.Name, m.election.Leading)
-	return m.election, nil
-}
-
 // Declare notes that the script installs a CRD, which makes it the one to say whether that kind's objects are ready.
 func (m *Manager) Declare(crdName string) { m.declaredKinds.Store(crdName, true) }
 
@@ -174,7 +161,7 @@ func (m *Manager) allMembers() []member {
 // Notify runs each object whose last pass called [Pass.DependOn] with the topic.
 func (m *Manager) Notify(topic string) {
 	for _, c := range m.Controllers() {
-		if l := c.loop.Load(); l != nil {
+		for _, l := range c.loops() {
 			l.reads.Notify(topic)
 		}
 	}
@@ -199,12 +186,28 @@ func (m *Manager) startHealth(running context.Context, address string) (listenin
 	case m.health == nil:
 		m.health, listening, err = health.Serve(running, address, health.Routes{
 			Live: m.stuck, Ready: m.problems(member.Problem), Fit: m.problems(member.unfitness),
-			Metrics: m.options.Metrics.Handler(), Reports: http.HandlerFunc(m.serveReports),
+			Remarks: m.holdings, Metrics: m.options.Metrics.Handler(), Reports: http.HandlerFunc(m.serveReports),
 		})
 	case m.health.Addr != address:
 		err = fmt.Errorf("the controllers of one script share one health port, and an earlier one uses %s", m.health.Addr)
 	}
 	return listening, err
+}
+
+// holdings says who holds which ranges, if there are any.
+func (m *Manager) holdings() (lines []string) {
+	m.mu.Lock()
+	group := m.group
+	m.mu.Unlock()
+	if group == nil {
+		return nil
+	}
+	for _, holding := range holdingsOf(group) {
+		if holding.Replica != "" {
+			lines = append(lines, holding.String())
+		}
+	}
+	return lines
 }
 
 func (m *Manager) stuck() []string {

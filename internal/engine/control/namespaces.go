@@ -34,7 +34,7 @@ func (l *loop) watchNamespaces() error {
 	if l.trimsCaches {
 		keep = new(trim.Fields)
 	}
-	_, err := l.startWatch(l.kinds.namespaces, Selection{Labels: l.spec.NamespaceLabels}, keep, func(change kube.Change) {
+	_, err := l.startWatch(l.kinds.namespaces, Selection{Labels: l.spec.NamespaceLabels}.cached(keep, kube.Shard{}), func(change kube.Change) {
 		switch isNews := l.gate.Choose(change); {
 		case !isNews, change.Initial:
 		case change.New != nil:

@@ -26,7 +26,9 @@ func (s Spec) Needs(primary *kube.Resource) []Need {
 	if s.NamespaceLabels != "" {
 		needs = append(needs, Need{kube.Right{Kind: namespaceKind, Verbs: watch}, "namespace_labels"})
 	}
-	if s.Lease != nil {
+	if s.Sharded {
+		needs = append(needs, needsToShare(*s.Lease)...)
+	} else if s.Lease != nil {
 		needs = append(needs, NeedToLead(*s.Lease))
 	}
 	if primary.Custom() {
@@ -46,11 +48,20 @@ func (s Spec) Needs(primary *kube.Resource) []Need {
 }
 
 // NeedToLead returns what an election takes.
-func NeedToLead(lease Lease) Need {
+func NeedToLead(lease Lease) Need { return needOnLease(lease, lease.OfLeader(), "leader_election") }
+
+func needOnLease(lease Lease, name, why string) Need {
 	return Need{kube.Right{
-		Kind: "leases.coordination.k8s.io", Verbs: []string{"get", "create", "update"},
-		Namespaces: []string{lease.Namespace}, Name: lease.Name,
-	}, "leader_election"}
+		Kind: "leases.coordination.k8s.io", Verbs: []string{"get", "create", "update"}, Namespaces: []string{lease.Namespace}, Name: name,
+	}, why}
+}
+
+func needsToShare(lease Lease) []Need {
+	needs := []Need{needOnLease(lease, lease.Name, "shards")}
+	for index := range lease.Shards {
+		needs = append(needs, needOnLease(lease, lease.OfRange(index), "shards"))
+	}
+	return needs
 }
 
 // NeedsToFinalize is the part of [Spec.Needs] that [Handlers.Finalize] adds.

@@ -57,6 +57,8 @@ type Spec struct {
 
 	// Lease, if set, makes the controller act only while this process holds it.
 	Lease *Lease
+	// Sharded shares the objects out among the replicas, in the Lease's number of ranges.
+	Sharded bool
 }
 
 // A Selection says which objects to watch.

@@ -116,7 +116,7 @@ func (l *loop) findStrays(ctx context.Context) (bySelector map[string][]*kube.Ob
 		}
 		for _, obj := range all {
 			claimed := f.name != "" && obj.Annotation(marks.Claim.Of(f.controller)) == f.name
-			if !claimed && !f.holdsForChildren(obj) {
+			if !claimed && !f.holdsForChildren(obj) || !l.shard.Has(obj) {
 				continue
 			}
 			if _, shown := cache.Passed(obj.ResourceVersion, obj.Key); shown == obj.UID && l.gate.Admits(obj.Namespace) {

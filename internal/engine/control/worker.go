@@ -60,7 +60,15 @@ func (l *loop) work(ctx, passes context.Context) {
 		if !ok {
 			return
 		}
-		l.logVerdict(j, l.scheduler.Done(j, l.serve(passes, j)))
+		// Only the parts of a controller with shards ever wait here.
+		select {
+		case l.workers <- struct{}{}:
+		case <-ctx.Done():
+			return
+		}
+		result := l.serve(passes, j)
+		<-l.workers
+		l.logVerdict(j, l.scheduler.Done(j, result))
 	}
 }
 

@@ -3,6 +3,7 @@ package election
 import (
 	"context"
 	"strings"
+	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,7 +31,9 @@ type dutyLeases struct {
 func (l dutyLeases) Leases(string) coordination.LeaseInterface { return l }
 
 func (l dutyLeases) Get(ctx context.Context, name string, options metav1.GetOptions) (*coordinationv1.Lease, error) {
+	asked := time.Now()
 	lease, err := l.LeaseInterface.Get(ctx, name, options)
+	l.show(lease, asked, err)
 	if err == nil && lease.Spec.HolderIdentity != nil {
 		if duty, isHolders := strings.CutPrefix(lease.Annotations[dutyAnnotation], *lease.Spec.HolderIdentity+dutySeparator); isHolders {
 			l.election.compareDuty(*lease.Spec.HolderIdentity, duty)
@@ -44,7 +47,17 @@ func (l dutyLeases) Create(ctx context.Context, lease *coordinationv1.Lease, opt
 }
 
 func (l dutyLeases) Update(ctx context.Context, lease *coordinationv1.Lease, options metav1.UpdateOptions) (*coordinationv1.Lease, error) {
-	return l.LeaseInterface.Update(ctx, l.withDuty(lease), options)
+	asked := time.Now()
+	stored, err := l.LeaseInterface.Update(ctx, l.withDuty(lease), options)
+	l.show(stored, asked, err)
+	return stored, err
+}
+
+// show tells the roster, if there is one, of a reply.
+func (l dutyLeases) show(lease *coordinationv1.Lease, asked time.Time, err error) {
+	if roster := l.election.rules.roster; roster != nil && err == nil {
+		roster.saw(lease, asked)
+	}
 }
 
 func (l dutyLeases) withDuty(lease *coordinationv1.Lease) *coordinationv1.Lease {
@@ -52,6 +65,9 @@ func (l dutyLeases) withDuty(lease *coordinationv1.Lease) *coordinationv1.Lease 
 	delete(lease.Annotations, dutyAnnotation)
 	if duty := l.election.duty(); duty != "" {
 		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, dutyAnnotation, l.election.lease.Identity+dutySeparator+duty)
+	}
+	if roster := l.election.rules.roster; roster != nil {
+		roster.edit(lease)
 	}
 	return lease
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strconv"
 	"sync"
 	"time"
 
@@ -21,7 +22,24 @@ import (
 type Lease struct {
 	kube.Key
 	Identity string
+	// Shards is the number of ranges that the replicas share, or 0; see [Group].
+	Shards int
 }
+
+// OfRange returns the name of a range's Lease.
+func (l Lease) OfRange(index int) string { return l.Name + "-shard-" + strconv.Itoa(index) }
+
+// OfLeader returns the name of the Lease for the work that is not shared.
+func (l Lease) OfLeader() string {
+	if l.Shards > 0 {
+		return l.Name + "-leader"
+	}
+	return l.Name
+}
+
+// ErrOtherShards refuses a member that does not fit the election that runs.
+var ErrOtherShards = errors.New("the controllers of one script share their ranges: pass the same shards= to each that has it, " +
+	"and start one of those before any other controller or schedule with leader_election")
 
 const (
 	// LeaseDuration is how long a standby waits for a silent leader.
@@ -39,6 +57,7 @@ var ErrStandingBy = errors.New("standing by: not the leader")
 type Election struct {
 	lease Lease
 	duty  Duty
+	rules rules
 	log   *slog.Logger
 	// strangers holds the identities of leaders with another duty.
 	strangers sync.Map
@@ -47,7 +66,8 @@ type Election struct {
 	term context.Context
 	lose context.CancelCauseFunc
 	// resign ends the campaign and frees the Lease.
-	resign func()
+	resign   func()
+	resigned chan struct{}
 
 	// mu guards the rest.
 	mu      sync.Mutex
@@ -55,14 +75,36 @@ type Election struct {
 	until   time.Time // zero before the term
 	lapse   *time.Timer
 	problem error
-	// outvoted is set once another replica was seen to hold the Lease.
-	outvoted bool
+	// rival is the last other replica that was seen to hold the Lease.
+	rival string
+}
+
+// rules are what a [Group] adds to an election. Each may be nil.
+type rules struct {
+	// roster makes the Lease one that several replicas hold together.
+	roster                          *roster
+	beforeResigning, afterResigning func()
+	// within has to lead for this one to campaign, and to act.
+	within *Election
+	// isGone knows holders whose Lease need not be waited out.
+	isGone func(identity string) bool
 }
 
 // Start begins to campaign. The caller is the first member.
 func Start(client *kube.Client, lease Lease, duty Duty, log *slog.Logger) (*Election, error) {
-	e := &Election{lease: lease, duty: duty, log: log.With("lease", lease.String()), won: make(chan struct{}), members: 1}
-	e.term, e.lose = context.WithCancelCause(context.Background())
+	return start(client, lease, duty, log, rules{})
+}
+
+func start(client *kube.Client, lease Lease, duty Duty, log *slog.Logger, with rules) (*Election, error) {
+	e := &Election{
+		lease: lease, duty: duty, rules: with, log: log.With("lease", lease.String()),
+		won: make(chan struct{}), resigned: make(chan struct{}), members: 1,
+	}
+	outer := context.Background()
+	if with.within != nil {
+		outer = with.within.term
+	}
+	e.term, e.lose = context.WithCancelCause(outer)
 	lock, err := newLock(client, e)
 	if err != nil {
 		return nil, err
@@ -80,9 +122,26 @@ func Start(client *kube.Client, lease Lease, duty Duty, log *slog.Logger) (*Elec
 	}
 	campaign, stop := context.WithCancel(e.term)
 	var running sync.WaitGroup
-	running.Go(func() { elector.Run(campaign) })
+	running.Go(func() {
+		if with.within != nil {
+			select {
+			case <-with.within.won:
+			case <-campaign.Done():
+				return
+			}
+		}
+		elector.Run(campaign)
+	})
 	e.resign = func() {
-		held := e.Leading()
+		defer close(e.resigned)
+		if with.afterResigning != nil {
+			defer with.afterResigning()
+		}
+		if with.beforeResigning != nil {
+			with.beforeResigning()
+		}
+		// A request that is cut short here may still win the Lease.
+		held := e.Leading() || with.within != nil && with.within.Leading()
 		stop()
 		running.Wait()
 		if !held {
@@ -93,6 +152,21 @@ func Start(client *kube.Client, lease Lease, duty Duty, log *slog.Logger) (*Elec
 		}
 	}
 	return e, nil
+}
+
+func (e *Election) hasResigned() bool {
+	select {
+	case <-e.resigned:
+		return true
+	default:
+		return false
+	}
+}
+
+func (e *Election) holder() string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.rival
 }
 
 func (e *Election) beganToLead(context.Context) {
@@ -132,6 +206,13 @@ func (e *Election) Join() bool {
 	return true
 }
 
+// HasMembers is false once the last one has left.
+func (e *Election) HasMembers() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.members > 0
+}
+
 // Leave is called by a member whose workers have ended. The last frees the Lease.
 func (e *Election) Leave() {
 	e.mu.Lock()
@@ -151,12 +232,17 @@ func (e *Election) Leading() bool { return e.Problem() == nil }
 
 // Problem returns why this process does not lead, or nil.
 func (e *Election) Problem() error {
+	if outer := e.rules.within; outer != nil {
+		if err := outer.Problem(); err != nil {
+			return err
+		}
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	switch {
 	case e.until.IsZero() && e.problem != nil:
 		return fmt.Errorf("cannot use Lease %s: %w", e.lease.Key, e.problem)
-	case e.until.IsZero() && e.outvoted:
+	case e.until.IsZero() && e.rival != "":
 		return ErrStandingBy
 	case e.until.IsZero():
 		return errors.New("standing by: the leader is not known yet")
@@ -171,7 +257,7 @@ func (e *Election) Problem() error {
 func (e *Election) sawRival(identity string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.problem, e.outvoted = nil, true
+	e.problem, e.rival = nil, identity
 	if !e.until.IsZero() {
 		e.end(identity + " holds it")
 	}

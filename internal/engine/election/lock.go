@@ -38,7 +38,10 @@ func newLock(client *kube.Client, e *Election) (lock, error) {
 
 func (l lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := l.Interface.Get(ctx)
-	switch {
+	switch isGone := l.election.rules.isGone; {
+	case err == nil && isGone != nil && isGone(record.HolderIdentity):
+		// client-go would begin to count the Lease's duration only now. It takes in a record whose text has changed.
+		record.HolderIdentity, raw = "", append(raw, ' ')
 	case err == nil && record.HolderIdentity != l.Identity() && record.HolderIdentity != "":
 		l.election.sawRival(record.HolderIdentity)
 	case err != nil && !apierrors.IsNotFound(err):
@@ -72,7 +75,8 @@ func (l lock) release() (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
 	// A renewal that was cut short may still land between the read and the write.
-	for range 3 {
+	// The other replicas of a group renew all the time.
+	for range 8 {
 		if err = l.tryRelease(ctx); !apierrors.IsConflict(err) {
 			break
 		}
@@ -83,7 +87,7 @@ func (l lock) release() (err error) {
 func (l lock) tryRelease(ctx context.Context) error {
 	record, _, err := l.Interface.Get(ctx)
 	if err != nil || record.HolderIdentity != l.Identity() {
-		return err
+		return kube.IgnoreNotFound(err)
 	}
 	record.HolderIdentity, record.LeaseDurationSeconds = "", 1
 	return l.Interface.Update(ctx, *record)

@@ -4,6 +4,7 @@ package health
 import (
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -22,7 +23,9 @@ const StandbyPath = "/standbyz"
 type Routes struct {
 	// Live, Ready and Fit return what is wrong, for /healthz, /readyz and [StandbyPath]. What is not live fails all three.
 	Live, Ready, Fit func() []string
-	Metrics          http.Handler
+	// Remarks are lines that /readyz adds to any answer.
+	Remarks func() []string
+	Metrics http.Handler
 	// Reports can quote objects, so it is served to loopback clients only.
 	Reports http.Handler
 }
@@ -35,7 +38,12 @@ func Serve(running context.Context, address string, routes Routes) (*http.Server
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/healthz", probe(running, routes.Live))
-	mux.Handle("/readyz", probe(running, func() []string { return append(routes.Live(), routes.Ready()...) }))
+	mux.HandleFunc("/readyz", func(w http.ResponseWriter, r *http.Request) {
+		probe(running, func() []string { return append(routes.Live(), routes.Ready()...) })(w, r)
+		for _, remark := range routes.Remarks() {
+			_, _ = io.WriteString(w, "\n"+remark)
+		}
+	})
 	mux.Handle(StandbyPath, probe(running, func() []string { return append(routes.Live(), routes.Fit()...) }))
 	mux.Handle("/metrics", routes.Metrics)
 	mux.Handle(ReportsPath, loopbackOnly(routes.Reports))

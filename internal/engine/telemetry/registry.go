@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"strconv"
 	"sync"
 	"time"
 
@@ -58,6 +59,20 @@ func (r *Registry) TrackLease(name string, leading func() bool) {
 	})
 	r.Unregister(gauge)
 	r.MustRegister(gauge)
+}
+
+// TrackRanges reports who holds the ranges of a script with shards. holders has a replica, or "", for each.
+func (r *Registry) TrackRanges(lease string, holders func() (all []string, self string)) {
+	gauge := prometheus.NewDesc("kite_range_holder", "1 for the replica that holds a range, as this one sees it. holder is empty for none.",
+		[]string{"range", "holder", "self"}, prometheus.Labels{"name": lease})
+	collector := prometheus.CollectorFunc(func(metrics chan<- prometheus.Metric) {
+		all, self := holders()
+		for index, holder := range all {
+			metrics <- prometheus.MustNewConstMetric(gauge, prometheus.GaugeValue, 1, strconv.Itoa(index), holder, strconv.FormatBool(holder == self))
+		}
+	})
+	r.Unregister(collector)
+	r.MustRegister(collector)
 }
 
 // requests is told of every call of client-go, which has one such hook for the whole process.

@@ -1,6 +1,7 @@
 package children
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -41,14 +42,14 @@ const (
 	clashing
 )
 
-// A brake watches all pruning of one controller, and stops it in two cases.
+// A Brake watches all pruning of one controller, and stops it in two cases.
 //
 // More children would go within a minute than the limit allows. Pruning is then held for all
 // parents, until none that was held is left; if it went on a minute later, it would only be slower.
 //
 // A pruned child comes back, though this process has not made it. Then another script takes it for
 // its own, and the two would delete each other's children for ever.
-type brake struct {
+type Brake struct {
 	limit *Limit
 	clock clock.PassiveClock
 	meter Meter
@@ -74,18 +75,32 @@ type admission struct {
 	at    time.Time
 }
 
-func newBrake(limit *Limit, clock clock.PassiveClock, meter Meter, population func() int) *brake {
-	return &brake{
+// NewBrake returns the brake for all keepers of one controller. population counts their children.
+func NewBrake(limit *Limit, meter Meter, population func() int) *Brake {
+	return newBrake(limit, clock.RealClock{}, meter, population)
+}
+
+// release forgets the parents that a keeper leaves behind.
+func (b *Brake) release(isLeft func(parent kube.Key) bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	maps.DeleteFunc(b.held, func(parent kube.Key, _ bool) bool { return isLeft(parent) })
+	maps.DeleteFunc(b.returned, func(parent kube.Key, _ kube.Ref) bool { return isLeft(parent) })
+	b.measureLocked()
+}
+
+func newBrake(limit *Limit, clock clock.PassiveClock, meter Meter, population func() int) *Brake {
+	return &Brake{
 		limit: limit, clock: clock, meter: meter, population: population,
 		uids: map[kube.Ref]string{}, held: map[kube.Key]bool{}, returned: map[kube.Key]kube.Ref{},
 	}
 }
 
 // heldMark is the annotation of a held parent, by which the hold outlasts a restart with the same limit.
-func (b *brake) heldMark() string { return "held at " + b.limit.String() }
+func (b *Brake) heldMark() string { return "held at " + b.limit.String() }
 
 // admit judges the leftovers of one parent. mark is the parent's annotation.
-func (b *brake) admit(parent kube.Key, leftovers []leftover, mark string) verdict {
+func (b *Brake) admit(parent kube.Key, leftovers []leftover, mark string) verdict {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	defer b.measureLocked()
@@ -121,7 +136,7 @@ func (b *brake) admit(parent kube.Key, leftovers []leftover, mark string) verdic
 	return massive
 }
 
-func (b *brake) expireLocked() {
+func (b *Brake) expireLocked() {
 	for len(b.recent) > 0 && b.clock.Since(b.recent[0].at) >= pruneWindow {
 		if oldest := b.recent[0]; b.uids[oldest.child] == oldest.uid {
 			delete(b.uids, oldest.child)
@@ -132,7 +147,7 @@ func (b *brake) expireLocked() {
 }
 
 // clashesLocked reports whether any parent has a child that came back.
-func (b *brake) clashesLocked(parent kube.Key, leftovers []leftover) bool {
+func (b *Brake) clashesLocked(parent kube.Key, leftovers []leftover) bool {
 	known, wasClashing := b.returned[parent]
 	delete(b.returned, parent)
 	for _, child := range leftovers {
@@ -146,14 +161,14 @@ func (b *brake) clashesLocked(parent kube.Key, leftovers []leftover) bool {
 }
 
 // noteCreation is told of each child that this process is about to make.
-func (b *brake) noteCreation(child kube.Ref) {
+func (b *Brake) noteCreation(child kube.Ref) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.uids, child)
 }
 
 // lift is for a parent that has no leftovers.
-func (b *brake) lift(parent kube.Key) {
+func (b *Brake) lift(parent kube.Key) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.held)+len(b.returned) > 0 {
@@ -163,4 +178,4 @@ func (b *brake) lift(parent kube.Key) {
 	}
 }
 
-func (b *brake) measureLocked() { b.meter.PruneHeld(len(b.held) + len(b.returned)) }
+func (b *Brake) measureLocked() { b.meter.PruneHeld(len(b.held) + len(b.returned)) }

@@ -7,8 +7,6 @@ import (
 	"log/slog"
 	"slices"
 
-	"k8s.io/utils/clock"
-
 	"kite/internal/kube"
 )
 
@@ -27,6 +25,9 @@ type Config struct {
 	Adopt bool
 	// PruneLimit is nil for none.
 	PruneLimit *Limit
+	Brake      *Brake
+	// Shard has the keeper's parents.
+	Shard kube.Shard
 
 	ParentKind *kube.Resource
 	// Selector is recorded on a parent that gets a finalizer.
@@ -63,16 +64,15 @@ type Keeper struct {
 	config  Config
 	home    *site
 	foreign *foreignSites
-	brake   *brake
+	brake   *Brake
 	search  *search
 	orphans *orphans
 }
 
 // NewKeeper returns a keeper, which must end with [Keeper.Close].
 func NewKeeper(config Config) *Keeper {
-	k := &Keeper{config: config, foreign: newForeignSites(config), search: &search{config: config}, orphans: new(orphans)}
+	k := &Keeper{config: config, brake: config.Brake, foreign: newForeignSites(config), search: &search{config: config}, orphans: new(orphans)}
 	k.home = &site{client: config.Client, watches: newKindWatches(config, config.Client, config.Namespaces)}
-	k.brake = newBrake(config.PruneLimit, clock.RealClock{}, config.Meter, k.population)
 	return k
 }
 

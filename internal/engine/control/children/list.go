@@ -16,7 +16,7 @@ import (
 // Sees reports whether an object is a parent whose children the keeper's watches show.
 func (k *Keeper) Sees(res *kube.Resource, parent *kube.Object) bool {
 	watched := len(k.config.Namespaces) == 0 || slices.Contains(k.config.Namespaces, parent.Namespace)
-	return watched && res.GroupResource() == k.config.ParentKind.GroupResource()
+	return watched && k.config.Shard.Has(parent) && res.GroupResource() == k.config.ParentKind.GroupResource()
 }
 
 // List returns the children that a parent has now in its own cluster: those of one resource, or all for nil.

@@ -74,7 +74,7 @@ func (k *kindWatches) of(res *kube.Resource, wanted bool) (*watches.Watch, error
 		k.kinds[i].wanted = k.kinds[i].wanted || wanted
 		return k.kinds[i].Watch, nil
 	}
-	labelled := watches.Selection{Namespaces: k.namespaces, Labels: marks.ControllerLabel + "=" + k.config.Controller}
+	labelled := watches.Selection{Namespaces: k.namespaces, Labels: marks.ControllerLabel + "=" + k.config.Controller, Shard: k.config.Shard.OfOwners()}
 	w, err := watches.Start(k.client, res, labelled, func(change kube.Change) { k.observe(res, change) })
 	if err != nil {
 		return nil, err
@@ -147,8 +147,8 @@ func (k *kindWatches) stop() {
 
 func (k *Keeper) allSites() []*site { return append(k.foreign.all(), k.home) }
 
-// population counts the children of all parents.
-func (k *Keeper) population() (n int) {
+// Population counts the children of all parents.
+func (k *Keeper) Population() (n int) {
 	for _, s := range k.allSites() {
 		for _, w := range s.watches.all() {
 			for _, cache := range w.Caches() {
@@ -207,8 +207,9 @@ func (k *Keeper) Filling() bool {
 	return slices.ContainsFunc(k.home.watches.all(), func(w *watches.Watch) bool { return !w.Synced() && w.Problem() == nil })
 }
 
-// Close stops the watches. No pass may be running.
-func (k *Keeper) Close() {
+// Close stops the watches. No pass may be running. isParent knows the keeper's parents.
+func (k *Keeper) Close(isParent func(kube.Key) bool) {
+	k.brake.release(isParent)
 	for _, s := range k.allSites() {
 		s.watches.stop()
 	}

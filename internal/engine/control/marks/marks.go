@@ -16,8 +16,8 @@ import (
 const (
 	// ControllerLabel has the name of the controller that applied it. Only children with this label are watched.
 	ControllerLabel = kube.ControllerLabel
-	// ParentUIDLabel stands in for the owner reference that a child outside its parent's namespace cannot have.
-	ParentUIDLabel = "kite/parent-uid"
+	// ParentUIDLabel stands in for an owner reference.
+	ParentUIDLabel = kube.ParentUIDLabel
 	// ParentAnnotation names its parent; see [ParentID].
 	ParentAnnotation = kube.ParentAnnotation
 	// HashAnnotation holds a digest of the manifest that was last applied.

@@ -102,6 +102,13 @@ func (s *Scheduler[M]) Started() bool {
 	return s.phase == started
 }
 
+// Knows reports whether the scheduler has an object, or a departure, under a key.
+func (s *Scheduler[M]) Knows(key kube.Key) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.entries[key] != nil
+}
+
 // TakeAll is the alternative to Start: it returns a job for all that has collected,
 // and the scheduler takes no more notice of anything. These jobs need no Done.
 func (s *Scheduler[M]) TakeAll() (jobs []Job[M]) {

@@ -15,8 +15,9 @@ type Selection struct {
 	// Namespaces is empty for all.
 	Namespaces     []string
 	Labels, Fields string
-	// Keep is as in a [kube.Query].
-	Keep *trim.Fields
+	// Keep and Shard are as in a [kube.Query].
+	Keep  *trim.Fields
+	Shard kube.Shard
 }
 
 // A Watch does not change once it is started, so it needs no lock.
@@ -34,7 +35,7 @@ func Start(client *kube.Client, res *kube.Resource, of Selection, notify func(ku
 		namespaces = []string{""}
 	}
 	for _, namespace := range namespaces {
-		cache, err := client.Watch(kube.Query{Resource: res, Namespace: namespace, Labels: of.Labels, Fields: of.Fields, Keep: of.Keep})
+		cache, err := client.Watch(kube.Query{Resource: res, Namespace: namespace, Labels: of.Labels, Fields: of.Fields, Keep: of.Keep, Shard: of.Shard})
 		if err != nil {
 			w.Stop()
 			return nil, err

@@ -1,0 +1,190 @@
+package election
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"kite/internal/kube"
+)
+
+// A Group is this process's part among replicas that share the ranges of a script's objects.
+//
+// The replicas hold the script's Lease together, under one name that has the number of ranges in it. That
+// keeps out a replica with another number, or with none. Each renewal also says which ranges its
+// replica holds (roster.go), and from that each works out its share (plan.go). A range has a Lease of
+// its own, and a replica acts for it only while it has renewed both in time.
+type Group struct {
+	*Election
+	client *kube.Client
+	script Lease
+	count  int
+	roster *roster
+
+	// mu guards the rest.
+	mu sync.Mutex
+	// takers counts the controllers that are ready to work on ranges.
+	takers int
+	ranges map[int]*Range
+}
+
+// A Range is a campaign for one range, and at most one term.
+type Range struct {
+	*Election
+	Index int
+	// Wanted ends when the range is to be given up. Its members then finish their work, and leave.
+	Wanted context.Context
+	giveUp func()
+}
+
+// balancePeriod is how often a replica compares what it holds with its share. That takes no request.
+const balancePeriod = 100 * time.Millisecond
+
+// StartGroup begins to campaign. The caller is the first member.
+func StartGroup(client *kube.Client, script Lease, duty Duty, log *slog.Logger) (_ *Group, err error) {
+	count := script.Shards
+	g := &Group{client: client, script: script, count: count, ranges: map[int]*Range{}}
+	g.roster = &roster{
+		clock: clock.RealClock{}, holder: fmt.Sprintf("replicas with shards=%d", count),
+		// A container that is started again has the same host name and process id.
+		self:   script.Identity + "_" + strings.ToLower(rand.Text()[:5]),
+		others: map[string]sighting{}, gone: map[string]time.Time{},
+	}
+	balancing, stop := context.WithCancel(context.Background())
+	balanced := make(chan struct{})
+	g.Election, err = start(client, Lease{Key: script.Key, Identity: g.roster.holder}, duty, log, rules{roster: g.roster, beforeResigning: func() {
+		stop()
+		<-balanced
+	}})
+	if err != nil {
+		stop()
+		return nil, err
+	}
+	go func() {
+		defer close(balanced)
+		g.keepBalance(balancing, log)
+	}()
+	return g, nil
+}
+
+// Count returns the number of ranges.
+func (g *Group) Count() int { return g.count }
+
+// StartLeader begins the campaign for the work that is not shared. Its term lies within the group's.
+// It takes over the caller's membership of the group.
+func (g *Group) StartLeader(log *slog.Logger) (*Election, error) {
+	return g.startWithin(g.script.OfLeader(), log, g.Leave)
+}
+
+func (g *Group) startWithin(name string, log *slog.Logger, afterResigning func()) (*Election, error) {
+	lease := Lease{Key: kube.Key{Namespace: g.script.Namespace, Name: name}, Identity: g.roster.self}
+	return start(g.client, lease, func() string { return "" }, log, rules{within: g.Election, isGone: g.roster.isGone, afterResigning: afterResigning})
+}
+
+// Take makes this replica ask for a share, until the function is called.
+func (g *Group) Take() (stop func()) {
+	add := func(n int) {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.takers += n
+	}
+	add(1)
+	return sync.OnceFunc(func() { add(-1) })
+}
+
+// Held returns the ranges that this replica holds and wants.
+func (g *Group) Held() []*Range {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.DeleteFunc(slices.Collect(maps.Values(g.ranges)), func(r *Range) bool { return r.Wanted.Err() != nil || !r.Leading() })
+}
+
+// Holders returns, for each range, the replica that says that it holds it, or "".
+func (g *Group) Holders() (holders []string, self string) {
+	holders = make([]string, g.count)
+	for name, said := range g.roster.standings() {
+		for _, index := range said.Ranges {
+			if index >= 0 && index < g.count {
+				holders[index] = name
+			}
+		}
+	}
+	return holders, g.roster.self
+}
+
+// Problem returns why this replica is not part of a working group, or nil.
+func (g *Group) Problem() error {
+	err := g.Election.Problem()
+	if errors.Is(err, ErrStandingBy) {
+		return fmt.Errorf("%w; Lease %s is held by %s, whose ranges differ, so this replica waits until those have stopped", err, g.script.Key, g.holder())
+	}
+	return err
+}
+
+// keepBalance gives up all ranges when ctx ends, and returns when they are released.
+func (g *Group) keepBalance(ctx context.Context, log *slog.Logger) {
+	for tick := time.Tick(balancePeriod); ctx.Err() == nil; <-tick {
+		g.balance(log)
+	}
+	g.mu.Lock()
+	all := slices.Collect(maps.Values(g.ranges))
+	g.mu.Unlock()
+	for _, r := range all {
+		r.giveUp()
+	}
+	for _, r := range all {
+		<-r.resigned
+	}
+}
+
+func (g *Group) balance(log *slog.Logger) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	maps.DeleteFunc(g.ranges, func(_ int, r *Range) bool { return r.hasResigned() })
+	var held []int
+	for _, index := range slices.Sorted(maps.Keys(g.ranges)) {
+		if r := g.ranges[index]; r.Leading() {
+			held = append(held, index)
+		}
+	}
+	g.roster.announce(g.takers > 0 && g.Leading(), held)
+
+	takers := map[string][]int{}
+	for name, said := range g.roster.standings() {
+		if said.Takes {
+			takers[name] = said.Ranges
+		}
+	}
+	share := plan(g.count, takers)[g.roster.self]
+	for index, r := range g.ranges {
+		if !slices.Contains(share, index) || r.Term().Err() != nil {
+			r.giveUp()
+		}
+	}
+	for _, index := range share {
+		if g.ranges[index] == nil {
+			g.campaignLocked(index, log)
+		}
+	}
+}
+
+func (g *Group) campaignLocked(index int, log *slog.Logger) {
+	e, err := g.startWithin(g.script.OfRange(index), log, nil)
+	if err != nil {
+		return // the same settings have made the group's own client
+	}
+	wanted, unwant := context.WithCancel(context.Background())
+	g.ranges[index] = &Range{Election: e, Index: index, Wanted: wanted, giveUp: sync.OnceFunc(func() {
+		unwant()
+		go e.Leave() // the last to leave waits for the server
+	})}
+}

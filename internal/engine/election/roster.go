@@ -1,0 +1,129 @@
+package election
+
+import (
+	"encoding/json"
+	"maps"
+	"sync"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/clock"
+
+	"kite/internal/kube/rawjson"
+)
+
+// rosterAnnotation, on the Lease of a group, holds a [standing] for each of its replicas.
+const rosterAnnotation = "kite/replicas"
+
+// A standing is what a replica says of itself each time that it renews the group's Lease.
+type standing struct {
+	Renewals int `json:"renewals"`
+	// Takes is false while it starts and while it stops.
+	Takes  bool  `json:"takes"`
+	Ranges []int `json:"ranges,omitempty"`
+}
+
+// A roster is one replica's view of its group. It goes by its own clock alone.
+type roster struct {
+	clock clock.PassiveClock
+	// holder is the name under which the group holds its Lease, and self this replica's own.
+	holder, self string
+
+	// mu guards the rest.
+	mu     sync.Mutex
+	own    standing
+	others map[string]sighting
+	// gone has those that were once seen, and have left or been silent for too long. They never write again.
+	gone map[string]time.Time
+}
+
+type sighting struct {
+	standing
+	// changed is when this replica first saw that count of renewals.
+	changed time.Time
+	isListed bool
+}
+
+// goneMemory is longer than any Lease of a replica that has gone can stay valid.
+const goneMemory = 4 * LeaseDuration
+
+// saw takes in a version of the Lease, which was asked for at a time.
+func (r *roster) saw(lease *coordinationv1.Lease, asked time.Time) {
+	var listed map[string]standing
+	if holder := lease.Spec.HolderIdentity; holder != nil && *holder == r.holder {
+		// An annotation that someone has broken lists nobody, until each replica has renewed again.
+		_ = json.Unmarshal([]byte(lease.Annotations[rosterAnnotation]), &listed)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := r.clock.Now()
+	for name, said := range listed {
+		known, isKnown := r.others[name]
+		if _, isGone := r.gone[name]; name == r.self || isGone {
+			continue
+		}
+		if !isKnown || said.Renewals != known.Renewals {
+			known.changed = now
+		}
+		known.standing = said
+		r.others[name] = known
+	}
+	for name, known := range r.others {
+		// One that is missing may have been erased by mistake, so only its silence proves that it has gone.
+		if _, known.isListed = listed[name]; !known.isListed {
+			known.Takes, known.Ranges = false, nil
+		}
+		r.others[name] = known
+		if asked.Sub(known.changed) >= LeaseDuration {
+			r.gone[name] = now
+			delete(r.others, name)
+		}
+	}
+	maps.DeleteFunc(r.gone, func(_ string, since time.Time) bool { return now.Sub(since) > goneMemory })
+}
+
+// edit writes the roster into a version that this replica is about to store. If that has no holder, this
+// replica is leaving, and the Lease stays the group's unless it was the last.
+func (r *roster) edit(lease *coordinationv1.Lease) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	listed := map[string]standing{}
+	for name, known := range r.others {
+		if known.isListed {
+			listed[name] = known.standing
+		}
+	}
+	if *lease.Spec.HolderIdentity != "" {
+		r.own.Renewals++
+		listed[r.self] = r.own
+	} else if len(listed) > 0 {
+		lease.Spec.HolderIdentity, lease.Spec.LeaseDurationSeconds = &r.holder, new(int32(LeaseDuration/time.Second))
+	}
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, rosterAnnotation, rawjson.Encode(listed))
+}
+
+func (r *roster) isGone(name string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_, gone := r.gone[name]
+	return gone
+}
+
+// announce sets what the next renewal says of this replica.
+func (r *roster) announce(takes bool, ranges []int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.own.Takes, r.own.Ranges = takes, ranges
+}
+
+// standings returns those of all replicas, this one too.
+func (r *roster) standings() map[string]standing {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	all := map[string]standing{r.self: r.own}
+	for name, known := range r.others {
+		all[name] = known.standing
+	}
+	return all
+}
