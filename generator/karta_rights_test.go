@@ -45,6 +45,7 @@ func TestOnlyAWorkloadsOwnGapsNeedAutoscalers(t *testing.T) {
 	for read, want := range map[string]bool{
 		"w.live.gaps":                     false,
 		"gaps_of(w.live)":                 false,
+		"struct(gaps = []).gaps":          false,
 		"w.gaps":                          true,
 		"gaps_of(w.live), gaps_of(w)":     true,
 		"[x.gaps for x in [w.live, w]]":   true,

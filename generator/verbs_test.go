@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"kite/internal/karta"
 	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
 	"kite/internal/testing/testenv"
@@ -80,6 +81,10 @@ func checkRights(t *testing.T, in *installation, j job) {
 	in.env.WaitFor("deployment", in.name, "status.availableReplicas", 1)
 	if j.parent != "" {
 		in.awaitOwnerCheck(t, j.parent)
+	}
+	if slices.ContainsFunc(in.grants(), func(g grant) bool { return g.rule.Str("resources.0") == karta.DefinitionResource.Resource }) {
+		in.env.Apply(karta.CRD()) // without it there is nothing to watch
+		in.env.Kubectl("wait", "--for=condition=Established", "crd/"+karta.DefinitionResource.GroupResource().String())
 	}
 	var flags []string
 	if j.prepare != nil {

@@ -15,12 +15,17 @@ func (a *Analysis) MayReadFrom(e *syntax.DotExpr, class *runtime.Class) bool {
 	return class == nil || len(classes) == 0 || slices.Contains(classes, nil) || slices.Contains(classes, class)
 }
 
+// plainRecord stands for the class of a struct, a Result and the like.
+var plainRecord = new(runtime.Class)
+
 // noteOwners asks for another pass if an answer of MayReadFrom may have changed.
 func (a *Analysis) noteOwners(e *syntax.DotExpr, owners Set) {
 	for _, owner := range owners {
 		var class *runtime.Class
 		if n, ok := owner.(*Node); ok {
-			class = n.Class
+			if class = n.Class; class == nil && n.Shape == Record && !n.Open {
+				class = plainRecord
+			}
 		}
 		classes := a.ownerClasses[e]
 		if slices.Contains(classes, nil) {
