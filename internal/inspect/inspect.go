@@ -83,6 +83,15 @@ func Print(w io.Writer, reports []control.Report) error {
 		}
 	}
 	for _, r := range reports {
+		if len(r.Caches) > 0 {
+			row()
+			row("CACHED BY "+r.Name, "SELECTION", "OBJECTS", "SIZE", "KEEPS")
+		}
+		for _, c := range r.Caches {
+			row(c.Kind, cmp.Or(oneLine(c.Selection), "all"), strconv.Itoa(c.Objects), fmt.Sprintf("%d KiB", (c.Bytes+1023)/1024), oneLine(keeps(c)))
+		}
+	}
+	for _, r := range reports {
 		if r.Failing > 0 {
 			row()
 			row("FAILING IN "+r.Name, "ATTEMPTS", "NEXT RETRY", "ERROR")
@@ -96,15 +105,6 @@ func Print(w io.Writer, reports []control.Report) error {
 		}
 		if more := r.Failing - len(r.Failures); more > 0 {
 			row(fmt.Sprintf("and %d more", more))
-		}
-	}
-	for _, r := range reports {
-		if len(r.Caches) > 0 {
-			row()
-			row("CACHED BY "+r.Name, "SELECTION", "OBJECTS", "SIZE", "KEEPS")
-		}
-		for _, c := range r.Caches {
-			row(c.Kind, cmp.Or(oneLine(c.Selection), "all"), strconv.Itoa(c.Objects), fmt.Sprintf("%d KiB", (c.Bytes+1023)/1024), oneLine(keeps(c)))
 		}
 	}
 	return table.Flush()
