@@ -4,6 +4,8 @@ obj = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}}
 
 for call in [
     lambda: k8s.control("cm", reconcile = lambda obj: None),
+    lambda: k8s.schedule("@daily", lambda: None),
+    lambda: k8s.wake(obj),
     lambda: k8s.children(obj),
     lambda: k8s.config(),
     lambda: k8s.get("cm", "a"),
@@ -40,7 +42,14 @@ for call in [
     lambda: k8s.api_resources(),
 ]:
     assert.fails(call, "permission denied: using the cluster needs --allow-local")
-assert.fails(lambda: k8s.webhook("/", validate = lambda obj: None), "permission denied: listening on a port needs --allow-local")
+same = lambda obj: obj
+crd = k8s.obj.crd("example.com", "v2", "Site", "sites", versions = {"v1": {"upgrade": same, "downgrade": same}})
+for call in [
+    lambda: k8s.webhook("/", validate = lambda obj: None),
+    lambda: k8s.conversion(crd),
+    lambda: k8s.receiver("/", lambda request: None, token = "a-token-that-is-long-enough"),
+]:
+    assert.fails(call, "permission denied: listening on a port needs --allow-local")
 assert.eq(k8s.try_get("cm", "a").reason, "PermissionDenied")
 
 # These only look at their arguments.
