@@ -41,7 +41,7 @@ type roster struct {
 type sighting struct {
 	standing
 	// changed is when this replica first saw that count of renewals.
-	changed time.Time
+	changed  time.Time
 	isListed bool
 }
 
