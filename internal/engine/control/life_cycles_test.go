@@ -1,8 +1,10 @@
 package control_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"kite/internal/testing/testenv"
@@ -172,6 +174,31 @@ func TestReplacedParentStillPrunes(t *testing.T) {
 	w.run(echo)
 	w.settled("a", "Reconciled")
 	expect(t, "the Service exists", w.Exists("service", "web"), false)
+}
+
+func TestReplacedParentPrunesAfterAKill(t *testing.T) {
+	w := newWorld(t)
+	w.put("a", children(configMap("old", ""), "{kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}"))
+	proxy := w.NewProxy()
+	var deleting atomic.Bool
+	proxy.SetHook(func(x *testenv.Exchange) {
+		if x.Verb == "delete" {
+			deleting.Store(true)
+			x.Stall()
+		}
+	})
+	kite := w.runVia(proxy, echo)
+	w.settled("a", "Reconciled")
+	w.replace(t, "a", children(configMap("old", "")))
+	testenv.Eventually(t, func() error {
+		if !deleting.Load() {
+			return errors.New("kite has not begun to prune")
+		}
+		return nil
+	})
+	kite.Kill()
+	w.run(echo)
+	w.WaitGone("service", "web")
 }
 
 func TestRestoredChildrenAreAdopted(t *testing.T) {

@@ -27,13 +27,32 @@ func (f *family) recordIntent(ctx context.Context, all []desired, mayHaveLostRec
 	}
 	return f.parent.Update(ctx, func(current *kube.Object) string {
 		edit := marks.Editing(current)
-		f.recordKinds(edit, append(f.recordOf(current), kinds...))
+		record := append(f.recordOf(current), kinds...)
+		f.recordKinds(edit, append(record, f.unrecordedKinds(ctx, record)...))
 		if needsFinalizer(all) {
 			edit.Finalizer(f.Finalizer(), true)
 			edit.RecordSelector(f.config.Controller, f.config.Selector)
 		}
 		return edit.Patch()
 	})
+}
+
+// unrecordedKinds returns those of which the caches show children that a record leaves out. It has to have them:
+//  1. Someone replaces the parent, which erases the record and drops a kind of child.
+//  2. A pass records the kinds that are returned now, and kite is killed before it prunes.
+//  3. The next process finds a record, and trusts it.
+func (f *family) unrecordedKinds(ctx context.Context, record []whereabouts) (missing []whereabouts) {
+	for _, w := range f.home.watches.all() {
+		kind := whereabouts{kind: kindName(w.Resource())}
+		if slices.Contains(record, kind) || !w.Synced() {
+			continue
+		}
+		children, _ := f.listIn(ctx, f.home, w, f.owner.object) // pruning meets a failure again
+		if slices.ContainsFunc(children, func(child *kube.Object) bool { return !child.Deleting && f.owner.mayDelete(child) }) {
+			missing = append(missing, kind)
+		}
+	}
+	return missing
 }
 
 // recordResult notes the children that were made once and whether pruning is held, and drops what is no longer needed.
