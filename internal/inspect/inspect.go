@@ -57,10 +57,26 @@ func Fetch(ctx context.Context, address string) (reports []control.Report, _ err
 	return reports, nil
 }
 
-// Print writes the reports as tables.
+// Print writes the reports as tables. What needs attention comes last, where a terminal leaves it in sight.
 func Print(w io.Writer, reports []control.Report) error {
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 	row := func(cells ...string) { _, _ = io.WriteString(table, strings.Join(cells, "\t")+"\n") }
+	for _, r := range reports {
+		if len(r.Caches) > 0 {
+			row("CACHED BY "+r.Name, "SELECTION", "OBJECTS", "SIZE", "KEEPS")
+			for _, c := range r.Caches {
+				row(c.Kind, cmp.Or(oneLine(c.Selection), "all"), strconv.Itoa(c.Objects), fmt.Sprintf("%d KiB", (c.Bytes+1023)/1024), oneLine(keeps(c)))
+			}
+			row()
+		}
+		if len(r.Holdings) > 0 {
+			row("SHARDS OF " + r.Name)
+			for _, holding := range r.Holdings {
+				row(oneLine(holding.String()))
+			}
+			row()
+		}
+	}
 	row("CONTROLLER", "KIND", "OBJECTS", "FAILING", "QUEUED", "RUNNING", "PER MINUTE", "LEADER", "STATE")
 	for _, r := range reports {
 		leader, state := "-", "ready"
@@ -72,24 +88,6 @@ func Print(w io.Writer, reports []control.Report) error {
 		}
 		row(r.Name, r.Kind, strconv.Itoa(r.Objects), strconv.Itoa(r.Failing), strconv.Itoa(r.Queued),
 			strconv.Itoa(r.Running), strconv.FormatInt(r.PerMinute, 10), leader, state)
-	}
-	for _, r := range reports {
-		if len(r.Holdings) > 0 {
-			row()
-			row("SHARDS OF " + r.Name)
-		}
-		for _, holding := range r.Holdings {
-			row(oneLine(holding.String()))
-		}
-	}
-	for _, r := range reports {
-		if len(r.Caches) > 0 {
-			row()
-			row("CACHED BY "+r.Name, "SELECTION", "OBJECTS", "SIZE", "KEEPS")
-		}
-		for _, c := range r.Caches {
-			row(c.Kind, cmp.Or(oneLine(c.Selection), "all"), strconv.Itoa(c.Objects), fmt.Sprintf("%d KiB", (c.Bytes+1023)/1024), oneLine(keeps(c)))
-		}
 	}
 	for _, r := range reports {
 		if r.Failing > 0 {

@@ -31,8 +31,8 @@ func TestInspectShowsWhatCachesKeep(t *testing.T) {
 		health := newHealth(t)
 		kite := env.Run("def reconcile(secret):\n    print('read', "+c.reads+")\nk8s.control('secret', reconcile = reconcile)", append(c.flags, health.flag())...)
 		kite.WaitOutput("read")
-		if got := health.inspect(t); !strings.HasSuffix(got, "secrets "+env.Namespace+" "+c.want) {
-			t.Errorf("%s: got %q, want %q at its end", c.reads, got, c.want)
+		if got := health.inspect(t); !strings.Contains(got, "secrets "+env.Namespace+" "+c.want+" CONTROLLER") {
+			t.Errorf("%s: got %q, want %q", c.reads, got, c.want)
 		}
 		kite.Stop()
 	}
