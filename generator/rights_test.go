@@ -82,7 +82,7 @@ func exampleJobs(t *testing.T) map[string]job {
 		"fleet-config": fleetJob,
 		"sharded": {
 			dir:  writeFiles(t, map[string]string{"sharded.star": `k8s.control("limitranges", reconcile = lambda r: print("saw", r.metadata.namespace), shards = 2)`}),
-			args: []string{"--controller", "sharded.star", "--replicas", "2"},
+			args: []string{"--controller", "sharded.star"},
 			do: func(t *testing.T, env *testenv.Env, kite pod) {
 				env.Apply(`{apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: []}}`)
 				kite.WaitOutput("saw " + env.Namespace)
