@@ -13,6 +13,10 @@ func (c *chaos) hook(x *testenv.Exchange) {
 		c.tap.hook(x)
 		return
 	}
+	if x.Resource == "leases" {
+		x.Forward()
+		return
+	}
 	if x.IsWrite() {
 		c.writes.Add(1)
 		x.Body()

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	seeds     = flag.Int("seeds", 4, "how many seeds TestModel runs")
+	seeds     = flag.Int("seeds", 5, "how many seeds TestModel runs")
 	firstSeed = flag.Int("first-seed", 1, "the first of them")
 )
 
@@ -47,6 +47,9 @@ type chaos struct {
 	history []string
 	// running has the process of each script that was not killed.
 	running map[string]*testenv.Process
+	// replicas and stalled are the further ones of the main script, if it is sharded.
+	sharded           bool
+	replicas, stalled []*testenv.Process
 	// looks says that the handlers read their children, and report what they saw.
 	looks bool
 	tap   watchTap
@@ -67,11 +70,11 @@ var (
 // takenPart is a child whose name a foreign object has.
 const takenPart = "ConfigMap/taken"
 
-// Any four seeds in a row have each mix of one or two scripts with handlers that do or do not look.
+// Any four seeds in a row have each mix of one or two scripts with handlers that do or do not look. Every fifth has shards.
 func (c *chaos) run(seed int) {
 	const steps = 40
 	c.collected, c.faults, c.running = true, make(chan func(*testenv.Exchange), 8), map[string]*testenv.Process{}
-	c.looks = seed%2 == 1
+	c.looks, c.sharded = seed%2 == 1, seed%5 == 0
 	if seed%4 < 2 {
 		c.scripts = append(c.scripts, "annex")
 	}
@@ -89,6 +92,7 @@ func (c *chaos) run(seed int) {
 	}
 	c.heal()
 	c.converge()
+	c.wakeStalled()
 	c.setPumps("False")
 	c.converge()
 
@@ -119,6 +123,8 @@ func (c *chaos) note(format string, args ...any) {
 func (c *chaos) step() {
 	name := pick(c.dice, siteNames)
 	switch roll := c.dice.IntN(100); {
+	case c.sharded && roll%8 == 0:
+		c.disturbReplicas()
 	case roll < 48:
 		c.changeSite(name)
 	case roll < 70:
@@ -149,9 +155,14 @@ func (c *chaos) resume() {
 		c.tap.gate(resource).Open()
 	}
 	for _, script := range c.scripts {
-		if c.running[script] == nil {
-			// Those that piled up meanwhile would all hit the first list, and each doubles the pause before the next.
-			c.keepFaults(3)
+		if c.running[script] != nil {
+			continue
+		}
+		// Those that piled up meanwhile would all hit the first list, and each doubles the pause before the next.
+		c.keepFaults(3)
+		if c.isSharded(script) {
+			c.running[script] = c.startReplica()
+		} else {
 			c.running[script] = c.runVia(c.proxy, siteOperator, c.flags(script)...)
 		}
 	}
@@ -168,7 +179,11 @@ func (c *chaos) stopAll() {
 	for _, kite := range c.running {
 		kite.Stop()
 	}
+	for _, kite := range c.replicas {
+		kite.Stop()
+	}
 	clear(c.running)
+	c.replicas = nil
 }
 
 // changeSelector rolls out a release that selects more or less, and says so by release_from.
@@ -178,6 +193,7 @@ func (c *chaos) changeSelector() {
 	for _, script := range c.scripts {
 		c.kill(script)
 	}
+	c.killReplicas()
 	c.resume()
 }
 
@@ -206,8 +222,8 @@ func (c *chaos) nudge() {
 	for name, s := range c.sites {
 		if s.active() {
 			c.edit(name, fmt.Sprintf("metadata: {annotations: {nudge: n%d}}", c.nudges))
-			for _, kite := range c.running {
-				kite.WaitOutput(fmt.Sprintf("pass %s n%d\n", name, c.nudges))
+			for script := range c.running {
+				c.awaitOutput(script, fmt.Sprintf("pass %s n%d\n", name, c.nudges))
 			}
 		}
 	}

@@ -44,7 +44,7 @@ def finalize(site):
 k8s.control(KIND, reconcile = reconcile, finalize = finalize, finalizer = "example.com/ours", finalize_on_release = True,
     name = NAME, labels = var_str("labels", "!ignored"), release_from = var_list("from"),
     watch_fields = ["metadata.annotations.nudge"], backoff = var_str("backoff", "20ms"),
-    workers = var_int("workers", 2), leader_election = var_bool("elect", False))`
+    workers = var_int("workers", 2), leader_election = var_bool("elect", False) or None, shards = var_int("shards", 0) or None)`
 
 const (
 	ourFinalizer     = "example.com/ours"
