@@ -90,7 +90,7 @@ func (a *answers) hold(found *live.Found, resolver karta.Resolver) bool {
 		return false
 	}
 	return slices.EqualFunc(a.pods, found.Pods, same) && !slices.ContainsFunc(a.lookups, func(old lookup) bool {
-		now, _ := old.question.ask(noDeadline, resolver)
+		now, _ := old.ask(noDeadline, resolver)
 		return now.failure != old.failure || !slices.Equal(now.objects, old.objects)
 	})
 }

@@ -119,7 +119,7 @@ func (l *loop) startWatches() (err error) {
 	if err := l.watchNamespaces(); err != nil {
 		return err
 	}
-	if l.primary, err = l.startWatch(l.kinds.primary, l.spec.Selection.cached(l.keptOfPrimary(), l.shard), l.gate.Before(l.observe)); err != nil {
+	if l.primary, err = l.startWatch(l.kinds.primary, l.spec.cached(l.keptOfPrimary(), l.shard), l.gate.Before(l.observe)); err != nil {
 		return err
 	}
 	for _, res := range l.kinds.owned {
