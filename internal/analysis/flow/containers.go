@@ -221,6 +221,7 @@ func (s Site) sum(items, starts Set) Set {
 			return s.List("sum", Union(n.Values(), items.Items().Items()))
 		}
 		s.loseAll(items.Items())
+		s.Examine(Union(items, Set{start}))
 		return Scalar
 	})
 }

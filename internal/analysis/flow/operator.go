@@ -45,6 +45,9 @@ func (s Site) update(op syntax.Token, x, y Set) Set {
 			return Set{n}
 		}
 		s.watchUpdate(v, y)
+		if v == (Unknown{}) {
+			s.Examine(y) // it may be a list that other code reads
+		}
 		return s.operate(op, Set{v}, y)
 	})
 }

@@ -86,6 +86,7 @@ func (s *survey) builtin(c *flow.Call) flow.Set {
 		return flow.Anything
 	}
 	named := s.takeArguments(c)
+	s.keepWritten(c, named)
 	if c.Builtin.Effect == runtime.Pure || c.Builtin.Effect == runtime.ReadsVariable {
 		if result, known := c.Fold(); known && len(result) > 0 {
 			return result

@@ -93,3 +93,32 @@ k8s.control("` + things.Name + `", reconcile = reconcile)`)
 	expect(t, "reads of None", kite.Count("size None"), 0)
 	expect(t, "restarts", kite.Count("starts again with whole objects"), 1)
 }
+
+func TestAWriteThatChangesNothingHidesNoChange(t *testing.T) {
+	t.Parallel()
+	env := testenv.New(t)
+	env.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: one, annotations: {seen: 'yes'}}}")
+	watches, writes := new(testenv.Gate), new(testenv.Gate)
+	writes.Close()
+	command := env.Script(`
+def reconcile(config):
+    print("begins")
+    k8s.annotate(config, {"seen": "yes"})
+    print("ends")
+k8s.control("configmap", reconcile = reconcile, field_selector = "metadata.name=one")`)
+	command.Proxy = env.NewProxy()
+	command.Proxy.SetHook(func(x *testenv.Exchange) {
+		if x.IsWrite() {
+			x.Await(writes)
+		}
+		holdWatches(watches)(x)
+	})
+	kite := env.Start(command)
+	kite.WaitOutput("begins")
+	watches.Close()
+	env.Patch("configmap", "one", "metadata: {annotations: {other: change}}")
+	writes.Open()
+	kite.WaitOutput("ends")
+	watches.Open()
+	kite.WaitCount("begins", 2)
+}
