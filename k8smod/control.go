@@ -25,7 +25,7 @@ func (k *K8s) control(c *runtime.Call) (starlark.Value, error) {
 	if err := c.AddWorkers(c.Int("workers")); err != nil {
 		return nil, err
 	}
-	if err := k.selectors.CheckReleased(c); err != nil {
+	if err := errors.Join(k.selectors.CheckReleased(c), k.selectors.CheckParam(c, "namespace_labels")); err != nil {
 		return nil, err
 	}
 	client, err := k.Client(c)

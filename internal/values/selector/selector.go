@@ -30,7 +30,7 @@ var Type = &runtime.Type{
 	},
 }
 
-const toSelectAll = `to select every object, pass labels=""`
+const toSelectAll = `to select every object, pass ""`
 
 func selectorText(v starlark.Value) (string, error) {
 	switch v := v.(type) {

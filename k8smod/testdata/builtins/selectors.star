@@ -88,3 +88,4 @@ assert.matches(assert.logged(), r"^[^\n]*labels= is None, which selects every ob
 
 assert.fails(lambda: pods(dig(service, "spec.selector")), r'labels: dig\(service, "spec.selector"\) is absent')
 assert.fails(lambda: k8s.control("pods", labels = service.spec.matchLabels, reconcile = print), "service.spec.matchLabels is absent")
+assert.fails(lambda: k8s.control("pods", namespace_labels = service.spec.selector, reconcile = print), "namespace_labels: service.spec.selector is absent")
