@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"go.starlark.net/starlark"
@@ -57,7 +58,9 @@ func (h *Host) grant(wish *overlapWish) error {
 	if defers && h.gate.workers <= 1 {
 		return errDeferred
 	}
-	if err := h.options.CheckOverlap(h.program, wish.handlers); err != nil {
+	if err := h.options.CheckOverlap(h.program, wish.handlers); err != nil && h.gate.workers > 1 {
+		return fmt.Errorf("%w; the script has several workers in all, so its globals are frozen already, and a change of one fails", err)
+	} else if err != nil {
 		return err
 	}
 	if err := object.Freeze(h.gate.callbacks...); err != nil {
