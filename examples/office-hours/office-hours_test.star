@@ -6,7 +6,7 @@ def set_label(value):
 
 def start():
     defer(lambda: set_label(None))
-    k8s.apply(fs.read_text("sample.yaml"))
+    k8s.apply(fs.read_text("sample.yaml"), force = True)  # an earlier test may have left it asleep
     set_label(k8s.namespace_name())
     return test.start("office-hours.star", vars = {"selector": "example.com/office-hours=" + k8s.namespace_name(), "health_port": 0})
 
