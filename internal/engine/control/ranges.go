@@ -1,19 +1,18 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"kite/internal/engine/control/watches"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"kite/internal/engine/control/schedule"
 	"kite/internal/engine/election"
 	"kite/internal/kube"
 )
@@ -25,7 +24,7 @@ import (
 // ranges is the state of a controller with shards.
 type ranges struct {
 	group *election.Group
-	// admitted is set once the process has shown that it can read its kind.
+	// admitted is set once the process has shown that it can do the work (admission.go).
 	admitted atomic.Bool
 
 	mu    sync.Mutex
@@ -59,26 +58,6 @@ func (c *Controller) runRanges(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// awaitAdmission keeps a replica that cannot read its kind from taking ranges away from those that can.
-func (c *Controller) awaitAdmission(ctx context.Context) error {
-	found, err := c.awaitKinds(ctx)
-	if err != nil {
-		return err
-	}
-	q := kube.Query{Resource: found.primary, Labels: c.spec.Labels, Fields: c.spec.Fields}.Named("none")
-	if len(c.spec.Namespaces) > 0 {
-		q.Namespace = c.spec.Namespaces[0]
-	}
-	pollErr := watches.Poll(ctx, watches.KindPause, func() bool {
-		if _, err = c.client.ListMetadata(ctx, q); err != nil && c.noteWaiting(fmt.Errorf("cannot list %s: %w", found.primary, err)) {
-			c.log.Warn("this replica takes no range until it can list its kind", "error", err)
-		}
-		return err == nil || isHopeless(err)
-	})
-	c.ranges.admitted.Store(err == nil && pollErr == nil)
-	return cmp.Or(err, pollErr)
-}
-
 // newPart returns nil if the range has one, or is no longer held.
 func (c *Controller) newPart(held *election.Range) *Controller {
 	c.ranges.mu.Lock()
@@ -96,9 +75,12 @@ func (c *Controller) newPart(held *election.Range) *Controller {
 
 // runPart does not take the loss of one range for a failure: the group will share it out again.
 func (c *Controller) runPart(ctx context.Context, held *election.Range, part *Controller) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	defer context.AfterFunc(held.Wanted, stop)()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	defer context.AfterFunc(held.Wanted, func() {
+		part.awaitDeletions(ctx)
+		stop(errHandover)
+	})()
 	err := part.Run(ctx)
 	c.ranges.mu.Lock()
 	delete(c.ranges.parts, held)
@@ -108,6 +90,20 @@ func (c *Controller) runPart(ctx context.Context, held *election.Range, part *Co
 		return nil
 	}
 	return err
+}
+
+// awaitDeletions puts a handover off while the part works on, since the next holder would never hear of them.
+func (c *Controller) awaitDeletions(ctx context.Context) {
+	handled := func(context.Context) (bool, error) {
+		l := c.loop.Load()
+		return l == nil || len(l.pendingDeletions()) == 0, nil
+	}
+	if done, _ := handled(ctx); done || ctx.Err() != nil {
+		return
+	}
+	c.log.Info("on_delete has work left, which puts the handover off")
+	// What is left after the limit is logged when the loop ends.
+	_ = wait.PollUntilContextTimeout(ctx, 5*rangePoll, schedule.LongestBackoff, true, handled)
 }
 
 // running returns the parts, in order of their ranges.
@@ -155,6 +151,9 @@ func (c *Controller) rangesProblem() error {
 	if err := c.ownRangesProblem(); err != nil {
 		return err
 	}
+	if err := c.ranges.group.Discord(); err != nil {
+		return err
+	}
 	holders, self := c.ranges.group.Holders()
 	if unheld := heldBy(holders, ""); len(unheld) > 0 {
 		return fmt.Errorf("no replica holds the ranges %s", joinNumbers(unheld))
@@ -165,47 +164,4 @@ func (c *Controller) rangesProblem() error {
 		return errFilling
 	}
 	return nil
-}
-
-// A Holding is the ranges of one replica or, with no Replica, those that none holds.
-type Holding struct {
-	Replica string `json:"replica"`
-	// Self marks the process that reports.
-	Self   bool  `json:"self,omitempty"`
-	Ranges []int `json:"ranges"`
-}
-
-func (h Holding) String() string {
-	switch {
-	case h.Replica == "":
-		return "no replica holds the ranges " + joinNumbers(h.Ranges)
-	case h.Self:
-		return h.Replica + " (this replica) holds the ranges " + joinNumbers(h.Ranges)
-	}
-	return h.Replica + " holds the ranges " + joinNumbers(h.Ranges)
-}
-
-func holdingsOf(group *election.Group) (all []Holding) {
-	holders, self := group.Holders()
-	for _, replica := range slices.Compact(slices.Sorted(slices.Values(holders))) {
-		all = append(all, Holding{Replica: replica, Self: replica == self, Ranges: heldBy(holders, replica)})
-	}
-	return all
-}
-
-func heldBy(holders []string, replica string) (indexes []int) {
-	for index, holder := range holders {
-		if holder == replica {
-			indexes = append(indexes, index)
-		}
-	}
-	return indexes
-}
-
-func joinNumbers(numbers []int) string {
-	texts := make([]string, len(numbers))
-	for i, n := range numbers {
-		texts[i] = strconv.Itoa(n)
-	}
-	return strings.Join(texts, ",")
 }

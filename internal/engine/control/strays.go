@@ -89,9 +89,17 @@ func (l *loop) queueStrays(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot look for objects that left the selection: %w", err)
 	}
+	unrecorded := len(bySelector[unknownSelector])
+	if unrecorded > 0 && l.shard != (kube.Shard{}) {
+		if unrecorded, selected, err = l.countInAllRanges(ctx); err != nil {
+			return fmt.Errorf("cannot count the objects that left the selection: %w", err)
+		}
+	}
+	// With no record to go by, the selector is taken to be the same if it still has most of the objects.
+	seemsSame := unrecorded <= max(1, selected)
 	for _, selector := range slices.Sorted(maps.Keys(bySelector)) {
 		strays := bySelector[selector]
-		if !l.mayRelease(selector, len(strays), selected) {
+		if !l.mayRelease(selector, seemsSame) {
 			l.log.Warn(fmt.Sprintf("%d objects were claimed under the selector %q, and the present one, %q, leaves them out; "+
 				"they keep their finalizer and are not finalized. If the selector is a mistake, correct it; "+
 				"to release them, pass release_from=[%[2]q] to k8s.control", len(strays), selector, l.finalizer.selector),
@@ -115,8 +123,7 @@ func (l *loop) findStrays(ctx context.Context) (bySelector map[string][]*kube.Ob
 			return nil, 0, err
 		}
 		for _, obj := range all {
-			claimed := f.name != "" && obj.Annotation(marks.Claim.Of(f.controller)) == f.name
-			if !claimed && !f.holdsForChildren(obj) || !l.shard.Has(obj) {
+			if !f.hasClaimed(obj) || !l.shard.Has(obj) {
 				continue
 			}
 			if _, shown := cache.Passed(obj.ResourceVersion, obj.Key); shown == obj.UID && l.gate.Admits(obj.Namespace) {
@@ -133,11 +140,43 @@ func (l *loop) findStrays(ctx context.Context) (bySelector map[string][]*kube.Ob
 	return bySelector, selected, nil
 }
 
-func (l *loop) mayRelease(claimedUnder string, strays, selected int) bool {
+// countInAllRanges counts the claimed objects that are left out and have no recorded selector, and those that are selected.
+func (l *loop) countInAllRanges(ctx context.Context) (unrecorded, selected int, _ error) {
+	for _, cache := range l.primary.Caches() {
+		q := kube.Query{Resource: l.kinds.primary, Namespace: cache.Query().Namespace}
+		all, err := l.client.ListMetadata(ctx, q)
+		if err != nil {
+			return 0, 0, err
+		}
+		q.Labels, q.Fields = l.spec.Labels, l.spec.Fields
+		matching, err := l.client.ListMetadata(ctx, q)
+		if err != nil {
+			return 0, 0, err
+		}
+		isSelected := map[string]bool{}
+		for _, obj := range matching {
+			isSelected[obj.UID] = l.gate.Admits(obj.Namespace)
+		}
+		for _, obj := range all {
+			switch {
+			case !l.finalizer.hasClaimed(obj):
+			case isSelected[obj.UID]:
+				selected++
+			case obj.Annotation(marks.Selector.Of(l.finalizer.controller)) == "":
+				unrecorded++
+			}
+		}
+	}
+	return unrecorded, selected, nil
+}
+
+func (f finalizer) hasClaimed(obj *kube.Object) bool {
+	return f.name != "" && obj.Annotation(marks.Claim.Of(f.controller)) == f.name || f.holdsForChildren(obj)
+}
+
+func (l *loop) mayRelease(claimedUnder string, unknownSeemsSame bool) bool {
 	named := slices.ContainsFunc(l.spec.ReleaseFrom, func(text string) bool {
 		return text == claimedUnder || Selection{Labels: text}.selector() == claimedUnder
 	})
-	// With no record to go by, the selector is taken to be the same if it still has most of the objects.
-	plausible := claimedUnder == unknownSelector && strays <= max(1, selected)
-	return named || plausible || claimedUnder == l.finalizer.selector
+	return named || claimedUnder == unknownSelector && unknownSeemsSame || claimedUnder == l.finalizer.selector
 }

@@ -14,6 +14,7 @@ import (
 	"kite/internal/engine/control/reads"
 	"kite/internal/engine/control/schedule"
 	"kite/internal/engine/telemetry"
+	"kite/internal/kube"
 )
 
 type (
@@ -33,7 +34,19 @@ func (l *loop) runUntilStopped(ctx, passes context.Context) error {
 	<-ctx.Done()
 	l.mapper.Close()
 	tasks.Wait()
+	if lost := l.pendingDeletions(); len(lost) > 0 {
+		l.log.Warn(fmt.Sprintf("on_delete has not succeeded for %d objects, and will not be called for them again; "+
+			"finalize= has no such gap", len(lost)), "objects", fmt.Sprint(lost[:min(len(lost), maxFailures)]))
+	}
 	return nil
+}
+
+// pendingDeletions names the objects that on_delete is yet to succeed for.
+func (l *loop) pendingDeletions() []kube.Key {
+	if l.spec.On[schedule.Deleted] == nil {
+		return nil
+	}
+	return l.scheduler.Departures()
 }
 
 // runOnce does what a start does: one pass over each object and each stray. Nothing is retried, polled or triggered.

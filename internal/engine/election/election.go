@@ -240,8 +240,8 @@ func (e *Election) Problem() error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	switch {
-	case e.until.IsZero() && e.problem != nil:
-		return fmt.Errorf("cannot use Lease %s: %w", e.lease.Key, e.problem)
+	case e.campaignProblemLocked() != nil:
+		return e.campaignProblemLocked()
 	case e.until.IsZero() && e.rival != "":
 		return ErrStandingBy
 	case e.until.IsZero():
@@ -251,6 +251,20 @@ func (e *Election) Problem() error {
 		e.lapsed()
 	}
 	return context.Cause(e.term)
+}
+
+// campaignProblem returns why the requests that could begin the term fail, or nil.
+func (e *Election) campaignProblem() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.campaignProblemLocked()
+}
+
+func (e *Election) campaignProblemLocked() error {
+	if e.until.IsZero() && e.problem != nil {
+		return fmt.Errorf("cannot use Lease %s: %w", e.lease.Key, e.problem)
+	}
+	return nil
 }
 
 // sawRival notes that another replica holds the Lease.

@@ -1,6 +1,7 @@
 package election
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 
 	"kite/internal/kube"
@@ -127,13 +129,56 @@ func (g *Group) Problem() error {
 	if errors.Is(err, ErrStandingBy) {
 		return fmt.Errorf("%w; Lease %s is held by %s, whose ranges differ, so this replica waits until those have stopped", err, g.script.Key, g.holder())
 	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, index := range slices.Sorted(maps.Keys(g.ranges)) {
+		err = cmp.Or(err, g.ranges[index].campaignProblem())
+	}
 	return err
+}
+
+// Discord returns an error while a replica that takes ranges controls other objects than this one.
+// Each then handles its own objects only in its own ranges.
+func (g *Group) Discord() error {
+	all := g.roster.standings()
+	own := all[g.roster.self].Controls
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if other := all[name]; other.Takes && own != "" && other.Controls != "" && other.Controls != own {
+			return fmt.Errorf("replica %s controls %s, and this one %s, so each leaves out the objects in the other's ranges; "+
+				"unless a rollout is under way, give one of the scripts another name= or leader_election_id=", name, other.Controls, own)
+		}
+	}
+	return nil
+}
+
+// ReadLeases returns an error unless this replica may read the Lease of each range.
+func (g *Group) ReadLeases(ctx context.Context) error {
+	leases, err := leasesIn(g.client, g.script.Namespace)
+	if err != nil {
+		return err
+	}
+	for index := range g.count {
+		name := g.script.OfRange(index)
+		if _, err := leases.Get(ctx, name, metav1.GetOptions{}); kube.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("cannot use Lease %s/%s: %w", g.script.Namespace, name, kube.Explain(err))
+		}
+	}
+	return nil
 }
 
 // keepBalance gives up all ranges when ctx ends, and returns when they are released.
 func (g *Group) keepBalance(ctx context.Context, log *slog.Logger) {
+	var logged string
 	for tick := time.Tick(balancePeriod); ctx.Err() == nil; <-tick {
 		g.balance(log)
+		trouble := g.Discord()
+		if err := g.Problem(); errors.Is(err, ErrStandingBy) {
+			trouble = err
+		}
+		if trouble != nil && trouble.Error() != logged {
+			logged = trouble.Error()
+			log.Warn(logged)
+		}
 	}
 	g.mu.Lock()
 	all := slices.Collect(maps.Values(g.ranges))
@@ -156,7 +201,7 @@ func (g *Group) balance(log *slog.Logger) {
 			held = append(held, index)
 		}
 	}
-	g.roster.announce(g.takers > 0 && g.Leading(), held)
+	g.roster.announce(g.takers > 0 && g.Leading(), held, g.duty())
 
 	takers := map[string][]int{}
 	for name, said := range g.roster.standings() {

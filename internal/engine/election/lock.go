@@ -21,17 +21,25 @@ type lock struct {
 	election *Election
 }
 
-// newLock gives the Lease a client of its own, so that workers cannot starve it.
-func newLock(client *kube.Client, e *Election) (lock, error) {
+// leasesIn returns a client of its own, so that workers cannot starve it.
+func leasesIn(client *kube.Client, namespace string) (coordination.LeaseInterface, error) {
 	config := client.Config()
 	config.Timeout = requestTimeout
-	leases, err := coordination.NewForConfig(config)
+	group, err := coordination.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return group.Leases(namespace), nil
+}
+
+func newLock(client *kube.Client, e *Election) (lock, error) {
+	leases, err := leasesIn(client, e.lease.Namespace)
 	if err != nil {
 		return lock{}, err
 	}
 	return lock{election: e, Interface: &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: e.lease.Namespace, Name: e.lease.Name},
-		Client:     dutyLeases{leases.Leases(e.lease.Namespace), e},
+		Client:     dutyLeases{leases, e},
 		LockConfig: resourcelock.ResourceLockConfig{Identity: e.lease.Identity},
 	}}, nil
 }

@@ -22,6 +22,8 @@ type standing struct {
 	// Takes is false while it starts and while it stops.
 	Takes  bool  `json:"takes"`
 	Ranges []int `json:"ranges,omitempty"`
+	// Controls is its [Duty].
+	Controls string `json:"controls,omitempty"`
 }
 
 // A roster is one replica's view of its group. It goes by its own clock alone.
@@ -111,10 +113,10 @@ func (r *roster) isGone(name string) bool {
 }
 
 // announce sets what the next renewal says of this replica.
-func (r *roster) announce(takes bool, ranges []int) {
+func (r *roster) announce(takes bool, ranges []int, duty string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.own.Takes, r.own.Ranges = takes, ranges
+	r.own.Takes, r.own.Ranges, r.own.Controls = takes, ranges, duty
 }
 
 // standings returns those of all replicas, this one too.

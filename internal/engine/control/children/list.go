@@ -13,14 +13,17 @@ import (
 	"kite/internal/kube"
 )
 
-// Sees reports whether an object is a parent whose children the keeper's watches show.
+// Sees reports whether an object is a parent whose children the keeper can list.
 func (k *Keeper) Sees(res *kube.Resource, parent *kube.Object) bool {
 	watched := len(k.config.Namespaces) == 0 || slices.Contains(k.config.Namespaces, parent.Namespace)
-	return watched && k.config.Shard.Has(parent) && res.GroupResource() == k.config.ParentKind.GroupResource()
+	return watched && res.GroupResource() == k.config.ParentKind.GroupResource()
 }
 
 // List returns the children that a parent has now in its own cluster: those of one resource, or all for nil.
 func (k *Keeper) List(ctx context.Context, parent *kube.Object, res *kube.Resource) ([]*kube.Object, error) {
+	if !k.config.Shard.Has(parent) {
+		return k.listFromServer(ctx, parent, res)
+	}
 	if res != nil {
 		w, err := k.home.watches.of(res, true)
 		if err != nil {
@@ -29,6 +32,28 @@ func (k *Keeper) List(ctx context.Context, parent *kube.Object, res *kube.Resour
 		return k.listIn(ctx, k.home, w, parent)
 	}
 	return k.listAt(ctx, k.home, parent)
+}
+
+// listFromServer is for a parent in another range, whose children the watches leave out.
+func (k *Keeper) listFromServer(ctx context.Context, parent *kube.Object, only *kube.Resource) (children []*kube.Object, _ error) {
+	kinds := []*kube.Resource{only}
+	if only == nil {
+		kinds = nil
+		for _, name := range slices.Sorted(slices.Values(k.rememberedKinds(parent, k.home.place))) {
+			if res, err := k.config.Client.Known(name); err == nil { // a kind that is gone has no objects
+				kinds = append(kinds, res)
+			}
+		}
+	}
+	for _, res := range kinds {
+		granted := k.config.Client.Declare(ctx, "the search for children", []kube.Right{{Kind: res.String(), Verbs: []string{"list"}}})
+		found, err := Find(granted, k.config.Client, parent, res)
+		if err != nil {
+			return nil, err
+		}
+		children = append(children, found...)
+	}
+	return slices.DeleteFunc(children, func(child *kube.Object) bool { return child.Label(marks.ControllerLabel) != k.config.Controller }), nil
 }
 
 func (k *Keeper) listAt(ctx context.Context, s *site, parent *kube.Object) ([]*kube.Object, error) {

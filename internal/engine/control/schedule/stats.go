@@ -46,6 +46,19 @@ func (s *Scheduler[M]) Stats() Stats {
 	return stats
 }
 
+// Departures returns, in order, the names of the objects whose departure from the watch is yet to be handled.
+func (s *Scheduler[M]) Departures() (keys []kube.Key) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range s.entries {
+		if slices.ContainsFunc(e.gone, func(d departure[M]) bool { return !d.stray }) {
+			keys = append(keys, e.key)
+		}
+	}
+	slices.SortFunc(keys, kube.Key.Compare)
+	return keys
+}
+
 // Measure updates the metrics that time alone changes, as it does while all workers are busy.
 func (s *Scheduler[M]) Measure() {
 	s.mu.Lock()
