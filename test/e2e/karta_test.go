@@ -144,11 +144,16 @@ func (w walk) annotatesARunningJobSet() {
 }
 
 func (w walk) reports() {
+	testenv.Eventually(w.t, func() error {
+		return testenv.Equal("pods of the suspended JobSet", len(w.List("pods", "jobset.sigs.k8s.io/jobset-name=started")), 0)
+	})
 	table := regexp.MustCompile(" +").ReplaceAllString(w.karta("get", "-n", w.Namespace), " ")
-	check(w.t, testenv.Equal("the table", table, `KIND NAME STATUS PODS CPU MEMORY GPUS
-JobSet queued Running 4 1 0 0
-JobSet started Suspended 4 1 0 0
-LeaderWorkerSet serving Running 2 200m 128Mi 0
+	table = regexp.MustCompile(`\d{4}-\S+Z`).ReplaceAllString(table, "TIME")
+	check(w.t, testenv.Equal("the table", table, `KIND NAME STATUS PODS CPU MEMORY GPUS LIVE-PODS LIVE-CPU LIVE-MEMORY LIVE-GPUS SINCE GAPS
+JobSet queued Running 4 1 0 0 4 1 0 0 TIME 0
+JobSet started Suspended 4 1 0 0 0 0 0 0 - 0
+LeaderWorkerSet serving Running 2 200m 128Mi 0 2 200m 128Mi 0 TIME 0
+TOTAL - - 10 2200m 128Mi 0 6 1200m 128Mi 0 TIME 0
 `))
 	tree := w.karta("describe", "lws/serving", "-n", w.Namespace)
 	if !regexp.MustCompile(`(?s)leader.*serving-0: Running.*worker.*serving-0-1: Running`).MatchString(tree) || strings.Contains(tree, "queued") {
