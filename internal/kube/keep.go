@@ -65,10 +65,14 @@ func parseKept(text string, res *Resource, keep *trim.Fields) *Object {
 		text = `{"metadata":` + gjson.Get(text, "metadata").Raw + "}"
 	}
 	bench.whole = bench.whole[:0]
-	for _, piece := range layOut(text, res).pieces {
+	for _, piece := range layOut(text, nil).pieces {
 		bench.whole = append(bench.whole, piece...)
 	}
 	bench.kept = keep.Append(bench.kept[:0], borrow(bench.whole))
+	// The kind is looked for last, in the shortest text.
+	if head := missingHead(borrow(bench.kept), res); head != "" {
+		return trimmedObject(head+string(bench.kept[1:]), keep)
+	}
 	return trimmedObject(string(bench.kept), keep)
 }
 

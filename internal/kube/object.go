@@ -92,9 +92,9 @@ func layOut(text string, res *Resource) layout {
 	text = strings.TrimSpace(text)
 	metadata := gjson.Get(text, "metadata")
 	l := layout{managed: gjson.Get(metadata.Raw, "managedFields")}
-	var head string
-	if res != nil && !gjson.Get(text, "kind").Exists() {
-		head, text = `{"kind":`+rawjson.Quote(res.Kind)+`,"apiVersion":`+rawjson.Quote(res.APIVersion())+`,`, text[1:]
+	head := missingHead(text, res)
+	if head != "" {
+		text = text[1:]
 		metadata.Index--
 	}
 	from, to := len(text), len(text)
@@ -107,6 +107,14 @@ func layOut(text string, res *Resource) layout {
 		l.metadataTo = l.metadataFrom + len(metadata.Raw) - (to - from)
 	}
 	return l
+}
+
+// missingHead returns what has to replace the opening brace of a text that names no kind, or "".
+func missingHead(text string, res *Resource) string {
+	if res == nil || gjson.Get(text, "kind").Exists() {
+		return ""
+	}
+	return `{"kind":` + rawjson.Quote(res.Kind) + `,"apiVersion":` + rawjson.Quote(res.APIVersion()) + `,`
 }
 
 // readMetadata fills in the fields that come from it.

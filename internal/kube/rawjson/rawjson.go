@@ -66,16 +66,25 @@ func differences(a, b gjson.Result, at Path, found []Path) []Path {
 		return found
 	case a.IsObject() && b.IsObject(), a.IsObject() && b.Type == gjson.Null, a.Type == gjson.Null && b.IsObject():
 		count := len(found)
-		others := b.Map()
+		// Such a map stays on the stack while it is small, unlike the one that b.Map returns.
+		others := map[string]string{}
+		if b.IsObject() {
+			b.ForEach(func(key, value gjson.Result) bool {
+				others[key.Str] = value.Raw
+				return true
+			})
+		}
 		if a.IsObject() {
 			a.ForEach(func(key, value gjson.Result) bool {
-				found = differences(value, others[key.Str], append(at, key.Str), found)
+				if other := others[key.Str]; other != value.Raw {
+					found = differences(value, gjson.Parse(other), append(at, key.Str), found)
+				}
 				delete(others, key.Str)
 				return true
 			})
 		}
 		for key, value := range others {
-			found = differences(gjson.Result{}, value, append(at, key), found)
+			found = differences(gjson.Result{}, gjson.Parse(value), append(at, key), found)
 		}
 		if len(found) > count || a.Type == b.Type {
 			return found
