@@ -164,29 +164,6 @@ func (b *bindings) loaded(from *File, module, name string) (m meaning, problem s
 	return m, problem
 }
 
-// literal returns the value of an expression that is made of literals, or nil.
-func literal(e syntax.Expr) starlark.Value {
-	constant := true
-	syntax.Walk(e, func(n syntax.Node) bool {
-		switch n := n.(type) {
-		case nil, *syntax.Literal, *syntax.ParenExpr, *syntax.ListExpr, *syntax.TupleExpr, *syntax.DictExpr, *syntax.DictEntry:
-		case *syntax.UnaryExpr:
-			constant = constant && n.Op == syntax.MINUS
-		case *syntax.Ident:
-			binding, ok := n.Binding.(*resolve.Binding)
-			constant = constant && ok && binding.Scope == resolve.Universal && isScalar(n)
-		default:
-			constant = false
-		}
-		return constant
-	})
-	if !constant {
-		return nil
-	}
-	value, _ := starlark.EvalExprOptions(Dialect, new(starlark.Thread), e, nil)
-	return value
-}
-
 // declaration describes a script's function as a builtin, so that calls of both are checked alike.
 func declaration(fn *resolve.Function) *Builtin {
 	b := &Builtin{Name: fn.Name}
