@@ -14,11 +14,13 @@ const maxReplicas = 3
 
 func (c *chaos) isSharded(script string) bool { return c.sharded && script == "script" }
 
-// startReplica does not wait, since a replica watches nothing until it gets a range.
+// startReplica waits only until it is in the group, and so ready for a signal.
 func (c *chaos) startReplica() *testenv.Process {
 	command := c.command(siteOperator, append(c.flags("script"), "--var=shards=4")...)
 	command.Proxy = c.proxy
-	return c.Start(command)
+	kite := c.Start(command)
+	kite.WaitOutput("msg=leading")
+	return kite
 }
 
 func (c *chaos) disturbReplicas() {
