@@ -57,8 +57,9 @@ func (c *chaos) killReplicas() {
 // wakeStalled lets them go on once the others have done without them. Each has then lost its ranges, or never had one.
 func (c *chaos) wakeStalled() {
 	for _, kite := range c.stalled {
-		kite.Signal(syscall.SIGCONT)
+		// The first signal waits for the second, after which the process may end at once.
 		kite.Signal(syscall.SIGTERM)
+		kite.Signal(syscall.SIGCONT)
 		kite.Wait()
 	}
 	c.stalled = nil
