@@ -201,6 +201,28 @@ func TestReplacedParentPrunesAfterAKill(t *testing.T) {
 	w.WaitGone("service", "web")
 }
 
+func TestParentReplacedBeforeItsFirstSyncStillPrunes(t *testing.T) {
+	w := newWorld(t)
+	const service = "{kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}"
+	w.put("a", children(service))
+	w.once(0, echo)
+	w.put("a", "fail: not yet, "+children(service))
+	w.run(echo)
+	w.settled("a", "ReconcileError")
+	w.replace(t, "a", children(configMap("new", "")))
+	w.WaitGone("service", "web")
+}
+
+func TestReplacedParentWithNoVerdictStillPrunes(t *testing.T) {
+	w := newWorld(t)
+	w.put("a", children("{kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}"))
+	w.once(0, echo)
+	w.Patch(w.crd.Name, "a", "status: null", "status")
+	w.replace(t, "a", children(configMap("new", "")))
+	w.run(echo)
+	w.WaitGone("service", "web")
+}
+
 func TestRestoredChildrenAreAdopted(t *testing.T) {
 	w := newWorld(t)
 	restored := world{w.NewNamespace(), w.crd}

@@ -100,7 +100,7 @@ func (p *Pass) meet() {
 			"to let them go, pass finalize=lambda obj: None", left))
 	}
 	if p.loop.children.HasHadChildren(p.parent.Latest()) {
-		p.memory.standing = resident
+		p.memory.standing, p.memory.children = resident, p.loop.children.FirstMemo(p.parent.Latest())
 		return
 	}
 	p.memory.standing, p.memory.mayHaveLostRecord = newcomer, p.mayHaveHadChildren()
@@ -115,10 +115,11 @@ func (p *Pass) mayHaveHadChildren() bool {
 	if !res.Custom() || !res.HasStatus {
 		return parent.Generation != 1
 	}
+	// kite may have been killed after it made children, and before it wrote a verdict on them.
 	if last := p.ownVerdict(); last.Exists() {
-		return last.Get("message").Str != children.NoChildren
+		return last.Get("message").Str != children.NoChildren || last.Get("observedGeneration").Int() < parent.Generation-1
 	}
-	return parent.Get("status").Exists() && parent.Generation != 1
+	return parent.Generation != 1
 }
 
 // writeStatus writes the returned status and the controller's verdict, if any, at once.

@@ -156,7 +156,7 @@ func (k *Keeper) Sync(ctx context.Context, parent Parent, order Order) (Report, 
 
 // syncAll goes on after a child that is refused, or another cluster that fails, and only notes those.
 func (f *family) syncAll(ctx context.Context, all []desired) error {
-	f.report.Memo = Memo{versions: make([]version, 0, len(all)), synced: true}
+	f.report.Memo = Memo{versions: make([]version, 0, len(all)), kinds: f.report.Memo.kinds, synced: true}
 	f.present = make(map[string]bool, len(all))
 	for _, d := range all {
 		if slices.Contains(f.lost, d.site) {

@@ -3,6 +3,7 @@ package children
 import (
 	"hash/maphash"
 	"slices"
+	"unique"
 
 	"github.com/tidwall/gjson"
 
@@ -13,11 +14,18 @@ import (
 type Memo struct {
 	// versions are those that it found, or left, as desired.
 	versions []version
-	// once outlasts a replacement of the parent, which erases its annotations.
-	once onceRecords
+	// once and kinds outlast a replacement of the parent, which erases its annotations. kinds is the text of its record.
+	once  onceRecords
+	kinds string
 	// synced says that a Sync has got as far as the children.
 	synced bool
 }
+
+// FirstMemo returns what a parent says of itself before any Sync.
+func (k *Keeper) FirstMemo(parent *kube.Object) Memo { return Memo{kinds: shared(k.recordOf(parent))} }
+
+// shared returns a record's text, of which parents with the same kinds need only one copy.
+func shared(record []whereabouts) string { return unique.Make(formatRecord(record)).Value() }
 
 // A version is one child as a Sync left it.
 type version struct {

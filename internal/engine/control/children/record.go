@@ -27,7 +27,7 @@ func (f *family) recordIntent(ctx context.Context, all []desired, mayHaveLostRec
 	}
 	return f.parent.Update(ctx, func(current *kube.Object) string {
 		edit := marks.Editing(current)
-		record := append(f.recordOf(current), kinds...)
+		record := append(f.recordOrMemory(current), kinds...)
 		f.recordKinds(edit, append(record, f.unrecordedKinds(ctx, record)...))
 		if needsFinalizer(all) {
 			edit.Finalizer(f.Finalizer(), true)
@@ -35,6 +35,14 @@ func (f *family) recordIntent(ctx context.Context, all []desired, mayHaveLostRec
 		}
 		return edit.Patch()
 	})
+}
+
+// recordOrMemory stands in for a record that was erased since this process last saw it.
+func (f *family) recordOrMemory(current *kube.Object) []whereabouts {
+	if record := f.recordOf(current); len(record) > 0 {
+		return record
+	}
+	return parseRecord(f.report.Memo.kinds)
 }
 
 // unrecordedKinds returns those of which the caches show children that a record leaves out. It has to have them:
@@ -85,12 +93,13 @@ func (f *family) recordResult(ctx context.Context, all []desired, pruned pruning
 func (f *family) retired() []string { return slices.Concat(f.config.Replaces, f.report.Retired) }
 
 func (f *family) recordKinds(edit *marks.Edit, record []whereabouts) {
-	edit.Annotate(marks.Kinds.Of(f.config.Controller), formatRecord(record))
+	f.report.Memo.kinds = shared(record)
+	edit.Annotate(marks.Kinds.Of(f.config.Controller), f.report.Memo.kinds)
 }
 
 // forgetKinds drops entries of the record, and with the last of a cluster the leave to give that up.
 func (f *family) forgetKinds(edit *marks.Edit, current *kube.Object, emptied []whereabouts) {
-	record := slices.DeleteFunc(f.recordOf(current), func(entry whereabouts) bool { return slices.Contains(emptied, entry) })
+	record := slices.DeleteFunc(f.recordOrMemory(current), func(entry whereabouts) bool { return slices.Contains(emptied, entry) })
 	f.recordKinds(edit, record)
 	abandoned := slices.DeleteFunc(f.abandonedBy(current), func(server string) bool {
 		return !slices.ContainsFunc(record, func(entry whereabouts) bool { return entry.server == server })
