@@ -41,7 +41,9 @@ func (c *Client) Fields(ctx context.Context, res *Resource, known *Object) (*Fie
 		return nil, failure
 	}
 	fields := &Fields{Object: Parse(body)}
-	if slices.ContainsFunc(Changes(known, fields.Object), func(path rawjson.Path) bool { return path[0] != "status" }) {
+	// A watch and a get can show one version differently, as they do for a Service of the type ExternalName.
+	isNewer := fields.Object.ResourceVersion != known.ResourceVersion
+	if isNewer && slices.ContainsFunc(Changes(known, fields.Object), func(path rawjson.Path) bool { return path[0] != "status" }) {
 		return nil, Modified(res, known.Key)
 	}
 	if !gjson.Get(body, "metadata.managedFields").Exists() {

@@ -307,8 +307,14 @@ func (s *driftSample) checkRepaired() error {
 	if changes := contentChanges(live, applied); len(changes) > 0 {
 		return fmt.Errorf("an apply would change %s", changes)
 	}
-	if s.expected.Exists() {
-		if changes := contentChanges(live, s.expected); len(changes) > 0 {
+	if expected := s.expected; expected.Exists() {
+		// A dry run only pretends to give a Service an address.
+		for _, path := range []string{"spec.clusterIP", "spec.clusterIPs"} {
+			if !s.edited.Get(path).Exists() && expected.Get(path).Exists() && live.Get(path).Exists() {
+				expected = gjson.Parse(rawjson.Set(expected.Raw, path, live.Get(path).Raw))
+			}
+		}
+		if changes := contentChanges(live, expected); len(changes) > 0 {
 			return fmt.Errorf("an apply would have left it otherwise: %s", changes)
 		}
 	}

@@ -223,6 +223,15 @@ func TestReplacedParentWithNoVerdictStillPrunes(t *testing.T) {
 	w.WaitGone("service", "web")
 }
 
+func TestServiceThatIsRestoredAsAnExternalNameIsRepaired(t *testing.T) {
+	w := newWorld(t)
+	w.run(echo)
+	w.put("a", children("{kind: Service, metadata: {name: web}, spec: {type: ClusterIP, ports: [{port: 80}]}}"))
+	w.settled("a", "Reconciled")
+	w.Patch("service", "web", "{metadata: {managedFields: [{}]}, spec: {type: ExternalName, externalName: example.com}}")
+	w.WaitFor("service", "web", "spec.type", "ClusterIP")
+}
+
 func TestRestoredChildrenAreAdopted(t *testing.T) {
 	w := newWorld(t)
 	restored := world{w.NewNamespace(), w.crd}
