@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
@@ -40,12 +41,10 @@ func valueDrift(value, set, live gjson.Result) drift {
 	case !set.Exists():
 		// An empty value is a field if it is atomic, as a selector is, and otherwise nothing.
 		return doubtUnless(rawjson.Same(value, live))
-	case value.Type == gjson.String:
-		// An earlier version sent this character as it is, and the server stored a space.
-		return doubtUnless(!strings.Contains(value.Str, "\u0085") || value.Str == live.Str)
 	case value.Type != gjson.JSON:
-		// Whoever had changed it would own it.
-		return noDrift
+		// Whoever had changed it would own it, unless the server could not work that out, as for
+		// an object with an item that has no key. Newer servers then leave the owners as they were.
+		return doubtUnless(value.Type == gjson.Null || !live.Exists() || rawjson.Same(value, live) || isRespelt(value, live))
 	case set.Raw == "{}":
 		// The value is owned as a whole, or else it is free-form and someone has taken its last leaf.
 		return doubtUnless(isPartOf(value, live))
@@ -53,6 +52,13 @@ func valueDrift(value, set, live gjson.Result) drift {
 		return membersDrift(value, set, live)
 	}
 	return itemsDrift(value, set, live)
+}
+
+// isRespelt reports whether live is the server's spelling of a quantity.
+func isRespelt(value, live gjson.Result) bool {
+	given, err := resource.ParseQuantity(value.String())
+	stored, liveErr := resource.ParseQuantity(live.Str)
+	return err == nil && liveErr == nil && given.Cmp(stored) == 0
 }
 
 func doubtUnless(fine bool) drift {
