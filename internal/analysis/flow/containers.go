@@ -10,7 +10,8 @@ import (
 )
 
 var (
-	dictMethods = append(new(starlark.Dict).AttrNames(), "modify", "copy", "to_dict")
+	// dictMethods are those of anything that a [Dict] node stands for: a dict, an object or a shared_dict.
+	dictMethods = slices.Concat(objectMethods, []string{"modify", "copy"})
 	listMethods = slices.Concat(new(starlark.List).AttrNames(), new(starlark.Set).AttrNames())
 )
 

@@ -33,7 +33,7 @@ func (s Site) atPath(c *Call) Set {
 // follow returns what is at the path, other than None.
 func (s Site) follow(values Set, path object.Path) Set {
 	for _, step := range path {
-		if key, isKey := step.(starlark.String); isKey && !IsMethod(string(key)) && !slices.Contains(dictMethods, string(key)) {
+		if key, isKey := step.(starlark.String); isKey && !slices.Contains(dictMethods, string(key)) {
 			values = s.attribute(values, string(key))
 		} else {
 			values = index(values, s.frame.Lift(step), nil)
