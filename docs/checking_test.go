@@ -24,14 +24,14 @@ func TestExamplesHaveNoFalseErrors(t *testing.T) {
 		checker := &typecheck.Checker{
 			Modules: func() ([]*runtime.Module, func()) { return run.Modules(k8smod.Options{}, nil) },
 			Schemas: builtInSchemas,
-			ReadFile: func(path string) (string, error) {
-				if text, exists := e.files[path]; exists {
-					return text, nil
-				}
-				return "", fs.ErrNotExist
-			},
 		}
-		report, err := checker.Source(t.Context(), "script.star", e.text)
+		fromExample := func(path string) (string, error) {
+			if text, exists := e.files[path]; exists {
+				return text, nil
+			}
+			return "", fs.ErrNotExist
+		}
+		report, err := checker.Source(t.Context(), fromExample, "script.star", e.text)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -105,7 +105,7 @@ func (s *server) check(ctx context.Context, read func(string) (string, error), p
 	if err != nil {
 		return nil, err
 	}
-	return s.Checker.SourceFrom(ctx, read, path, content)
+	return s.Checker.Source(ctx, read, path, content)
 }
 
 // failedReport keeps a script that could not be checked from looking clean.

@@ -34,8 +34,6 @@ type Checker struct {
 	// Schemas come after a script's own CRDs.
 	Schemas *schema.Catalog
 
-	// ReadFile, if set, gives the text of the files that a script loads.
-	ReadFile func(path string) (string, error)
 	// Vars, if set, replace the defaults of the script's variables.
 	Vars *runtime.Vars
 	// Permissions say which files the script's top level may read, where it is run to find its CRDs.
@@ -53,21 +51,13 @@ func (c *Checker) File(ctx context.Context, path string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Source(ctx, path, text)
+	return c.Source(ctx, input.ReadFile, path, text)
 }
 
 // Source checks the text of a script, and the files that it loads, for all that kite validate reports.
-// The text may be broken. Types are known as long as it parses. The error is that of ctx.
-func (c *Checker) Source(ctx context.Context, path, text string) (*Report, error) {
-	read := c.ReadFile
-	if read == nil {
-		read = input.ReadFile
-	}
-	return c.SourceFrom(ctx, read, path, text)
-}
-
-// SourceFrom is [Checker.Source] with read in the place of ReadFile.
-func (c *Checker) SourceFrom(ctx context.Context, read func(path string) (string, error), path, text string) (*Report, error) {
+// It gets those files from read. The text may be broken. Types are known as long as it parses.
+// The error is that of ctx.
+func (c *Checker) Source(ctx context.Context, read func(path string) (string, error), path, text string) (*Report, error) {
 	modules, release := c.Modules()
 	defer release()
 	program, broken := runtime.CompileFrom(read, path, text, modules)

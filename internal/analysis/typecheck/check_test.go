@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"kite/internal/analysis/typecheck"
+	"kite/internal/base/input"
 	"kite/internal/run"
 	"kite/k8smod"
 	"kite/runtime"
@@ -30,7 +31,13 @@ func newChecker() *typecheck.Checker {
 
 func check(t testing.TB, checker *typecheck.Checker, path, text string) *typecheck.Report {
 	t.Helper()
-	report, err := checker.Source(t.Context(), path, text)
+	return checkFrom(t, checker, input.ReadFile, path, text)
+}
+
+// checkFrom is check with the loaded files taken from read.
+func checkFrom(t testing.TB, checker *typecheck.Checker, read func(string) (string, error), path, text string) *typecheck.Report {
+	t.Helper()
+	report, err := checker.Source(t.Context(), read, path, text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +63,7 @@ func TestFindings(t *testing.T) {
 			files[file.Name] = string(file.Data)
 		}
 		checker := newChecker()
-		checker.ReadFile = func(path string) (string, error) {
+		fromArchive := func(path string) (string, error) {
 			if text, exists := files[path]; exists {
 				return text, nil
 			}
@@ -64,7 +71,7 @@ func TestFindings(t *testing.T) {
 		}
 		for name, text := range files {
 			if !strings.HasPrefix(name, "lib") {
-				t.Run(filepath.Base(path)+"/"+name, func(t *testing.T) { expectFindings(t, check(t, checker, name, text)) })
+				t.Run(filepath.Base(path)+"/"+name, func(t *testing.T) { expectFindings(t, checkFrom(t, checker, fromArchive, name, text)) })
 			}
 		}
 	}
@@ -175,7 +182,7 @@ k8s.webhook("/own", validate = own)  ## note: no schema for a.test/sites
 func TestACancelledCheckEnds(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := newChecker().Source(ctx, "a.star", "print(1)"); !errors.Is(err, context.Canceled) {
+	if _, err := newChecker().Source(ctx, input.ReadFile, "a.star", "print(1)"); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

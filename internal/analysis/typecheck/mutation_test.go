@@ -91,9 +91,9 @@ func misspellEachField(t *testing.T, checker *typecheck.Checker, paths []string)
 				}
 				return read(t, name), nil
 			}
-			checker.ReadFile = edited
 			text, _ := edited(before.Program.Files[0].Path)
-			found := slices.DeleteFunc(check(t, checker, before.Program.Files[0].Path, text).Findings, func(f typecheck.Finding) bool {
+			after := checkFrom(t, checker, edited, before.Program.Files[0].Path, text)
+			found := slices.DeleteFunc(after.Findings, func(f typecheck.Finding) bool {
 				return f.File != path || f.Start.Line != int(site.pos.Line) || f.Severity == typecheck.Note || !strings.Contains(f.Message, wrong)
 			})
 			if total++; len(found) == 0 {
