@@ -13,13 +13,9 @@ import (
 
 // An Expression is a piece of a script, with all that it can be. Any of its lists may be empty.
 type Expression struct {
-	Range
-	Syntax syntax.Expr
 	// Types are those of the objects, or parts of objects. Fields are those that it is read from.
 	Types  []*schema.Type
 	Fields []*schema.Field
-	// Kinds are those of the objects that these belong to.
-	Kinds []*schema.Kind
 	// Builtins are kite's functions and methods, and Functions the places where the script's own are defined.
 	Builtins  []*runtime.Function
 	Functions []syntax.Position
@@ -62,15 +58,12 @@ func (r *Report) At(path string, at Position) *Expression {
 	if syntax.Walk(file.Syntax, visit); innermost == nil {
 		return nil
 	}
-	return r.Describe(innermost)
+	return r.describe(innermost)
 }
 
-// Describe returns what an expression of r.Program can be.
-func (r *Report) Describe(e syntax.Expr) *Expression {
-	found := &Expression{Range: rangeOf(e), Syntax: e}
-	if r.values == nil {
-		return found
-	}
+// describe returns what an expression of r.Program can be.
+func (r *Report) describe(e syntax.Expr) *Expression {
+	found := new(Expression)
 	values := r.values.Seen(e)
 	if dot, ok := e.(*syntax.DotExpr); ok && values == nil { // it is assigned to
 		for _, owner := range partsOf(r.values.Seen(dot.X)) {
@@ -107,9 +100,6 @@ func (e *Expression) add(v flow.Value) {
 		// These are what a webhook's object may be.
 		for _, t := range v.likely {
 			e.Types = appendNew(e.Types, t)
-		}
-		if v.object.kind != nil {
-			e.Kinds = appendNew(e.Kinds, v.object.kind)
 		}
 	}
 }

@@ -87,7 +87,7 @@ func BenchmarkCheck(b *testing.B) {
 		for _, size := range shape.sizes {
 			b.Run(fmt.Sprintf("%s=%d", shape.name, size), func(b *testing.B) {
 				checker, script := newChecker(), shape.script(size)
-				if report := check(b, checker, "a.star", script); len(report.Findings) != 1 || report.Count(typecheck.Error) != 1 {
+				if report := check(b, checker, "a.star", script); len(report.Findings) != 1 || report.Findings[0].Severity != typecheck.Error {
 					b.Fatalf("want the one mistake, got %v", report.Findings)
 				}
 				b.ReportAllocs()

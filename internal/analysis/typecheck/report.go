@@ -108,16 +108,6 @@ func (f Finding) String() string {
 	return fmt.Sprintf("%s: %s: %s [%s]", f.Range, f.Severity, f.Text(), f.Code)
 }
 
-// Count returns the number of findings of a severity.
-func (r *Report) Count(severity Severity) (n int) {
-	for _, f := range r.Findings {
-		if f.Severity == severity {
-			n++
-		}
-	}
-	return n
-}
-
 // Refusal returns the error of a command that was given --strict, or nil if there are only notes.
 func (r *Report) Refusal() error {
 	var lines strings.Builder

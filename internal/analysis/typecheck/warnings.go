@@ -136,8 +136,7 @@ func (s *survey) warnIfAbsent(e syntax.Expr, consequence string) {
 }
 
 func (s *survey) isAlways(e syntax.Expr, typeName string) bool {
-	values := s.flow.Seen(e)
-	return len(values) > 0 && !slices.ContainsFunc(values, func(v flow.Value) bool { return flow.TypeOf(v) != typeName })
+	return every(s.flow.Seen(e), func(v flow.Value) bool { return flow.TypeOf(v) == typeName })
 }
 
 func (s *survey) warnIfBytes(e syntax.Expr) {
