@@ -67,7 +67,7 @@ func (r *topLevel) runWith(ctx context.Context, vars *runtime.Vars) error {
 	if r.inference == nil {
 		options.Log, r.note = nil, ignoreNotes
 	}
-	r.findDroppedResults()
+	r.dropped = DroppedResults(r.program)
 	ctx, cancel := context.WithTimeoutCause(ctx, runLimit, fmt.Errorf("the script's top level did not end within %s", runLimit))
 	defer cancel()
 	host := runtime.NewHost(r.program, options)
@@ -94,18 +94,23 @@ func (r *topLevel) runWith(ctx context.Context, vars *runtime.Vars) error {
 	return err
 }
 
-func (r *topLevel) findDroppedResults() {
-	r.dropped = map[string]bool{}
-	for _, file := range r.program.Files {
+// DroppedResults returns the calls whose result is not used, by the position of their opening bracket as text.
+func DroppedResults(program *runtime.Program) map[string]bool {
+	dropped := map[string]bool{}
+	for _, file := range program.Files {
+		if file.Syntax == nil {
+			continue
+		}
 		syntax.Walk(file.Syntax, func(n syntax.Node) bool {
 			if statement, ok := n.(*syntax.ExprStmt); ok {
 				if call, ok := statement.X.(*syntax.CallExpr); ok {
-					r.dropped[call.Lparen.String()] = true
+					dropped[call.Lparen.String()] = true
 				}
 			}
 			return true
 		})
 	}
+	return dropped
 }
 
 // callerOf returns the place in the script that led to a call.

@@ -8,6 +8,7 @@ import (
 
 	"go.starlark.net/syntax"
 
+	"kite/internal/analysis"
 	"kite/internal/analysis/flow"
 	"kite/internal/analysis/schema"
 	"kite/runtime"
@@ -166,16 +167,9 @@ func (s *survey) warnIfQuantity(e, other syntax.Expr) bool {
 
 // warnOfCalls warns of the arguments of builtins for which None has a meaning, and of dropped results.
 func (s *survey) warnOfCalls() {
-	dropped := map[syntax.Position]bool{}
-	s.walk(func(n syntax.Node) {
-		if statement, ok := n.(*syntax.ExprStmt); ok {
-			if call, ok := statement.X.(*syntax.CallExpr); ok {
-				dropped[call.Lparen] = true
-			}
-		}
-	})
+	dropped := analysis.DroppedResults(s.report.Program)
 	for _, c := range s.found.calls {
-		if dropped[c.Pos] && (c.Tries || c.Builtin.Returns.Fields["value"].Form == runtime.OutcomeOf) {
+		if dropped[c.Pos.String()] && (c.Tries || c.Builtin.Returns.Fields["value"].Form == runtime.OutcomeOf) {
 			s.add(s.rangeNear(c.Pos), Warning, DroppedResult, "the Result is dropped, so a failure goes unnoticed; test it, or assign it to _")
 		}
 		if len(c.Builtin.Uses) > 0 {
