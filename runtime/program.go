@@ -111,6 +111,14 @@ func (p *Program) With(modules []*Module) *Program {
 	return &again
 }
 
+// File returns the program's file that has the path, or nil.
+func (p *Program) File(path string) *File {
+	if i := slices.IndexFunc(p.Files, func(f *File) bool { return f.Path == path }); i >= 0 {
+		return p.Files[i]
+	}
+	return nil
+}
+
 func entryFile(path string) string {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return filepath.Join(path, "main.star")
@@ -170,8 +178,8 @@ func (l *loader) follow(from *File, module string) error {
 	if slices.Contains(l.loading, path) {
 		return fmt.Errorf("cycle: %s -> %s", strings.Join(l.loading, " -> "), path)
 	}
-	if i := slices.IndexFunc(l.Files, func(f *File) bool { return f.Path == path }); i >= 0 {
-		from.Loads[module] = l.Files[i]
+	if known := l.File(path); known != nil {
+		from.Loads[module] = known
 		return nil
 	}
 	text, err := l.read(path)

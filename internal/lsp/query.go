@@ -77,7 +77,7 @@ func (q *query) analyse(keep draft.Phrase) {
 	for _, path := range append([]string{q.path}, others...) {
 		content, _ := read(path) // one that is no text loads nothing
 		program, _ := runtime.CompileFrom(read, path, content, q.modules)
-		if program == nil || fileOf(program, q.path) == nil {
+		if program == nil || program.File(q.path) == nil {
 			continue
 		}
 		// Without types there are still names, and they come at once.
@@ -89,13 +89,6 @@ func (q *query) analyse(keep draft.Phrase) {
 		}
 		q.reports = append(q.reports, report)
 	}
-}
-
-func fileOf(program *runtime.Program, path string) *runtime.File {
-	if i := slices.IndexFunc(program.Files, func(f *runtime.File) bool { return f.Path == path }); i >= 0 {
-		return program.Files[i]
-	}
-	return nil
 }
 
 func (q *query) program() *runtime.Program { return q.reports[0].Program }
@@ -143,7 +136,7 @@ func (m *meaning) addChecked(program *runtime.Program, e *typecheck.Expression) 
 	m.builtins, m.members = append(m.builtins, e.Builtins...), append(m.members, e.Members...)
 	m.constants = append(m.constants, e.Constants...)
 	for _, pos := range e.Functions {
-		m.addFunction(fileOf(program, pos.Filename()), pos)
+		m.addFunction(program.File(pos.Filename()), pos)
 	}
 }
 

@@ -29,7 +29,7 @@ type Expression struct {
 // name b stands for a.b; in f(x), the closing bracket stands for the call. To complete "a.b.", make
 // the text parse, as "a.b.x" does, and ask at b.
 func (r *Report) At(path string, at Position) *Expression {
-	file := r.file(path)
+	file := r.Program.File(path)
 	if file == nil || file.Syntax == nil || r.values == nil {
 		return nil
 	}

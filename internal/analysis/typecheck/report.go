@@ -147,15 +147,8 @@ func (r *Report) rangeAt(pos syntax.Position) Range {
 	return Range{pos.Filename(), start, Position{start.Line, start.Column + width}}
 }
 
-func (r *Report) file(path string) *runtime.File {
-	if i := slices.IndexFunc(r.Program.Files, func(f *runtime.File) bool { return f.Path == path }); i >= 0 {
-		return r.Program.Files[i]
-	}
-	return nil
-}
-
 func (r *Report) line(path string, number int) string {
-	if file := r.file(path); file != nil {
+	if file := r.Program.File(path); file != nil {
 		for line := range strings.Lines(file.Text) {
 			if number--; number == 0 {
 				return line

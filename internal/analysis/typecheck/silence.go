@@ -16,7 +16,7 @@ func (r *Report) dropSilenced() {
 	comments := map[string]map[int]string{}
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
 		if _, read := comments[f.File]; !read {
-			comments[f.File] = commentsOf(r.file(f.File))
+			comments[f.File] = commentsOf(r.Program.File(f.File))
 		}
 		match := silencer.FindStringSubmatch(comments[f.File][f.Start.Line])
 		if match == nil {
