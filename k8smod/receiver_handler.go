@@ -2,7 +2,6 @@ package k8smod
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -35,7 +34,7 @@ var callClass = &runtime.Class{
 		Name: "json", Doc: "Returns the body decoded from JSON. If that fails the handler, the caller gets 400.",
 		Effect: runtime.Local,
 		Run: func(c *runtime.Call) (starlark.Value, error) {
-			value, err := object.ParseJSON(c.Receiver.(*callValue).body)
+			value, err := object.ParseJSON(runtime.DataOf[string](c))
 			if err != nil {
 				return nil, receiver.BadRequest{Cause: fmt.Errorf("the body is not JSON: %w", err)}
 			}
@@ -49,13 +48,8 @@ var callFields = map[string]runtime.Shape{
 	"headers": runtime.Plain, "query": runtime.Plain, "query_all": runtime.Plain,
 }
 
-// A callValue is a request as a receiver's handler sees it. It never changes.
-type callValue struct {
-	body   string
-	fields starlark.StringDict
-}
-
-func newCallValue(r receiver.Request) *callValue {
+// newCallValue returns a request as a receiver's handler sees it. Its data is the body.
+func newCallValue(r receiver.Request) starlark.Value {
 	first, all := starlark.NewDict(len(r.Query)), starlark.NewDict(len(r.Query))
 	for _, name := range slices.Sorted(maps.Keys(r.Query)) {
 		var values []starlark.Value
@@ -66,26 +60,10 @@ func newCallValue(r receiver.Request) *callValue {
 		_ = first.SetKey(starlark.String(name), values[0])
 		_ = all.SetKey(starlark.String(name), starlark.NewList(values))
 	}
-	fields := starlark.StringDict{
+	return runtime.NewInstance(callClass, r.Body, starlark.StringDict{
 		"method": starlark.String(r.Method), "path": starlark.String(r.Path), "headers": headers.New(r.Header),
 		"query": first, "query_all": all, "body": starlark.String(r.Body),
-	}
-	fields.Freeze()
-	return &callValue{r.Body, fields}
-}
-
-func (v *callValue) String() string        { return "<" + callClass.Name + ">" }
-func (v *callValue) Type() string          { return callClass.Name }
-func (v *callValue) Freeze()               {}
-func (v *callValue) Truth() starlark.Bool  { return true }
-func (v *callValue) Hash() (uint32, error) { return 0, errors.New("unhashable type: " + v.Type()) }
-func (v *callValue) AttrNames() []string   { return append(v.fields.Keys(), callClass.MethodNames()...) }
-
-func (v *callValue) Attr(name string) (starlark.Value, error) {
-	if field, ok := v.fields[name]; ok {
-		return field, nil
-	}
-	return callClass.Method(v, name), nil
+	})
 }
 
 // readReply takes a status, a body, (status, body) or (status, body, headers).

@@ -96,8 +96,8 @@ func (n *namespace) Held() []starlark.Value {
 	return values
 }
 
-// A Class declares the methods of a script type. A value of the type calls
-// [Class.Method] and [Class.MethodNames] from its Attr and AttrNames.
+// A Class declares the methods of a script type. A value of the type comes from [NewInstance],
+// or calls [Class.Method] and [Class.MethodNames] from its own Attr and AttrNames.
 type Class struct {
 	Name string
 	// Doc is one line on the type and its fields.

@@ -30,7 +30,7 @@ var cronBuiltin = &runtime.Builtin{
 	Check:  func(c *runtime.Call) error { _, err := readCron(c); return err },
 	Run: func(c *runtime.Call) (starlark.Value, error) {
 		cron, err := readCron(c)
-		return newInstance(cronClass, cron, nil), err
+		return runtime.NewInstance(cronClass, cron, nil), err
 	},
 }
 
@@ -64,7 +64,7 @@ func cronMethod(name, doc string, find func(*calendar.Cron, time.Time) time.Time
 			if err := checkYear(t); err != nil {
 				return nil, err
 			}
-			return timeValue{find(receiver[*calendar.Cron](c), t)}, nil
+			return timeValue{find(runtime.DataOf[*calendar.Cron](c), t)}, nil
 		},
 	}
 }

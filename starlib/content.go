@@ -23,6 +23,9 @@ var dataType = &runtime.Type{Name: "string | bytes", Check: func(v starlark.Valu
 // textArg returns an argument of dataType or pathType.
 func textArg(c *runtime.Call, name string) string { return runtime.Display(c.Value(name)) }
 
+// stringResult adapts a Go function's results to a builtin's.
+func stringResult(s string, err error) (starlark.Value, error) { return starlark.String(s), err }
+
 // A content is data at hand, or the name of a file. The file is read when a
 // method needs it, so that the method's try_ twin sees a failure.
 type content struct {
@@ -79,7 +82,7 @@ func asClass(name, doc string, returns runtime.Shape, operations []operation) *r
 	for _, op := range operations {
 		class.Methods = append(class.Methods, &runtime.Builtin{
 			Name: op.name, Doc: op.doc, Effect: runtime.Pure, Returns: returns,
-			Run: func(c *runtime.Call) (starlark.Value, error) { return op.run(c, receiver[content](c)) },
+			Run: func(c *runtime.Call) (starlark.Value, error) { return op.run(c, runtime.DataOf[content](c)) },
 		})
 	}
 	return class
@@ -89,7 +92,7 @@ func asClass(name, doc string, returns runtime.Shape, operations []operation) *r
 type wrapper struct {
 	class    *runtime.Class
 	keywords []runtime.Param
-	wrap     func(*runtime.Call, content) (starlark.Value, error) // nil for an instance[content]
+	wrap     func(*runtime.Call, content) (starlark.Value, error) // nil for an instance that holds the content
 	// form is that of the functions' result.
 	form runtime.Form
 }
@@ -103,7 +106,7 @@ func (w wrapper) function(name, of string, param runtime.Param) *runtime.Builtin
 			if w.wrap != nil {
 				return w.wrap(c, source)
 			}
-			return newInstance(w.class, source, nil), nil
+			return runtime.NewInstance(w.class, source, nil), nil
 		},
 	}
 }

@@ -42,7 +42,7 @@ func newHTTPModule() *runtime.Module {
 	h := &httpModule{timeout: defaultHTTPTimeout}
 	urlClass := &runtime.Class{
 		Name: "http.url", Doc: "A URL to send requests to.",
-		Methods: requestBuiltins(nil, func(c *runtime.Call) (destination, error) { return h.plain(receiver[string](c)) }),
+		Methods: requestBuiltins(nil, func(c *runtime.Call) (destination, error) { return h.plain(runtime.DataOf[string](c)) }),
 	}
 	requests := requestBuiltins([]runtime.Param{urlType.Arg("url")}, func(c *runtime.Call) (destination, error) { return h.plain(c.String("url")) })
 	return &runtime.Module{
@@ -53,7 +53,9 @@ func newHTTPModule() *runtime.Module {
 			&runtime.Builtin{
 				Name: "url", Doc: "Returns an `http.url`.", Params: []runtime.Param{urlType.Arg("url")}, Needs: runtime.Net,
 				Effect: runtime.Remote, UsesTransport: true, Stateful: true,
-				Run: func(c *runtime.Call) (starlark.Value, error) { return newInstance(urlClass, c.String("url"), nil), nil },
+				Run: func(c *runtime.Call) (starlark.Value, error) {
+					return runtime.NewInstance(urlClass, c.String("url"), nil), nil
+				},
 			},
 			&runtime.Builtin{
 				Name: "config", Doc: "Sets the timeout (30s at first) and the headers of all later requests, except those of an `http.client`.",

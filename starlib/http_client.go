@@ -20,7 +20,7 @@ var clientClass = &runtime.Class{
 	Name: "http.client",
 	Doc:  "A client for one API. A `path` is added to its `base_url`, or is a whole URL on the same server.",
 	Methods: requestBuiltins([]runtime.Param{runtime.String.Default("path", starlark.String(""))}, func(c *runtime.Call) (to destination, err error) {
-		to = receiver[destination](c)
+		to = runtime.DataOf[destination](c)
 		to.url, err = resolve(to.url, c.String("path"))
 		return to, err
 	}),
@@ -65,7 +65,7 @@ func newClient(c *runtime.Call, pool *webclient.Pool) (starlark.Value, error) {
 	if to.client, err = pool.Client(settings); err != nil {
 		return nil, err
 	}
-	return newInstance(clientClass, to, nil), nil
+	return runtime.NewInstance(clientClass, to, nil), nil
 }
 
 func clientSettings(c *runtime.Call) (settings webclient.Settings, err error) {

@@ -51,14 +51,14 @@ func init() {
 	raiseForStatus.Returns = runtime.Shape{Form: runtime.InstanceOf, Class: responseClass}
 }
 
-func replyOf(c *runtime.Call) *webclient.Reply { return receiver[*webclient.Reply](c) }
+func replyOf(c *runtime.Call) *webclient.Reply { return runtime.DataOf[*webclient.Reply](c) }
 
 func newResponse(reply *webclient.Reply) starlark.Value {
 	var retryAfter starlark.Value = starlark.None
 	if reply.RetryAfter != nil {
 		retryAfter = durationValue(*reply.RetryAfter)
 	}
-	return newInstance(responseClass, reply, starlark.StringDict{
+	return runtime.NewInstance(responseClass, reply, starlark.StringDict{
 		"status_code": starlark.MakeInt(reply.StatusCode),
 		"status":      starlark.String(reply.Status),
 		"headers":     headers.New(reply.Header),

@@ -20,7 +20,7 @@ var (
 		Name: "encode", Doc: encodeJSONDoc, Params: jsonLayout,
 		Effect: runtime.Pure, Returns: runtime.Plain,
 		Run: func(c *runtime.Call) (starlark.Value, error) {
-			return stringResult(layOutJSON(receiver[string](c), c.String("prefix"), c.String("indent")))
+			return stringResult(layOutJSON(runtime.DataOf[string](c), c.String("prefix"), c.String("indent")))
 		},
 	}}}
 )
@@ -45,7 +45,7 @@ var jsonModule = &runtime.Module{
 			Effect: runtime.Pure,
 			Run: func(c *runtime.Call) (starlark.Value, error) {
 				text, err := object.ToJSON(c.Value("value"))
-				return newInstance(jsonSourceClass, text, nil), err
+				return runtime.NewInstance(jsonSourceClass, text, nil), err
 			},
 		},
 	),

@@ -29,14 +29,14 @@ var (
 )
 
 func init() {
-	loggerClass.Methods = append(levelBuiltins(receiver[logger]), &runtime.Builtin{
+	loggerClass.Methods = append(levelBuiltins(runtime.DataOf[logger]), &runtime.Builtin{
 		Name: "attrs", Doc: "Returns a logger that adds these attributes to each line.",
 		Effect: runtime.Local, Returns: runtime.Plain,
 		Params: []runtime.Param{runtime.Dict.Arg("attrs")},
 		Run: func(c *runtime.Call) (starlark.Value, error) {
-			l := receiver[logger](c)
+			l := runtime.DataOf[logger](c)
 			l.attrs = slices.Concat(l.attrs, logAttrs(c))
-			return newInstance(loggerClass, l, nil), nil
+			return runtime.NewInstance(loggerClass, l, nil), nil
 		},
 	})
 }
@@ -76,7 +76,7 @@ func newLogModule() *runtime.Module {
 				Effect: runtime.Local, Returns: runtime.Plain,
 				Params: []runtime.Param{levelType.Opt("level"), formatType.Opt("format"), outputType.Opt("output")},
 				Run: func(c *runtime.Call) (starlark.Value, error) {
-					return newInstance(loggerClass, logger{level: choice(c, "level"), format: choice(c, "format"), output: choice(c, "output")}, nil), nil
+					return runtime.NewInstance(loggerClass, logger{level: choice(c, "level"), format: choice(c, "format"), output: choice(c, "output")}, nil), nil
 				},
 			},
 		),

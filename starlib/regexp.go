@@ -75,7 +75,7 @@ var regexpModule = func() *runtime.Module {
 		compiled.Methods = append(compiled.Methods, &runtime.Builtin{
 			Name: op.name, Doc: op.doc, Params: params[1:], Effect: runtime.Pure, Returns: runtime.Shape{Form: op.returns},
 			Run: func(c *runtime.Call) (starlark.Value, error) {
-				return op.run(c, receiver[*regexp.Regexp](c), c.String("s")), nil
+				return op.run(c, runtime.DataOf[*regexp.Regexp](c), c.String("s")), nil
 			},
 		})
 	}
@@ -89,7 +89,7 @@ var regexpModule = func() *runtime.Module {
 				pattern = "(?" + flags + ")" + pattern
 			}
 			re, err := regexp.Compile(pattern)
-			return newInstance(compiled, re, starlark.StringDict{"pattern": c.Value("pattern")}), err
+			return runtime.NewInstance(compiled, re, starlark.StringDict{"pattern": c.Value("pattern")}), err
 		},
 	})
 	return m
@@ -109,7 +109,7 @@ var matchClass = &runtime.Class{
 		Effect: runtime.Pure, Returns: runtime.Plain,
 		Params: []runtime.Param{runtime.Any.Default("n", starlark.MakeInt(0)), runtime.String.Opt("name")},
 		Run: func(c *runtime.Call) (starlark.Value, error) {
-			m, wanted := receiver[match](c), c.Value("n")
+			m, wanted := runtime.DataOf[match](c), c.Value("n")
 			if c.String("name") != "" {
 				wanted = c.Value("name")
 			}
@@ -134,7 +134,7 @@ func newMatch(re *regexp.Regexp, s string, bounds []int) starlark.Value {
 			groups = append(groups, starlark.String(s[span[0]:span[1]]))
 		}
 	}
-	return newInstance(matchClass, match{re, groups}, starlark.StringDict{
+	return runtime.NewInstance(matchClass, match{re, groups}, starlark.StringDict{
 		"text": groups[0], "start": starlark.MakeInt(bounds[0]), "end": starlark.MakeInt(bounds[1]), "groups": groups[1:],
 	})
 }

@@ -32,7 +32,7 @@ var (
 	templateClass = &runtime.Class{Name: "template", Doc: "A template's text or file.", Methods: []*runtime.Builtin{{
 		Name: "render", Doc: renderDoc, Params: renderParams,
 		Effect: runtime.Pure, Returns: runtime.Shape{Form: runtime.Rendered},
-		Run: func(c *runtime.Call) (starlark.Value, error) { return receiver[templateSource](c).render(c) },
+		Run: func(c *runtime.Call) (starlark.Value, error) { return runtime.DataOf[templateSource](c).render(c) },
 	}}}
 )
 
@@ -45,7 +45,7 @@ var templateModule = &runtime.Module{
 	Builtins: append(
 		wrapper{templateClass, delimsParam, func(c *runtime.Call, text content) (starlark.Value, error) {
 			source, err := newTemplateSource(c, text)
-			return newInstance(templateClass, source, nil), err
+			return runtime.NewInstance(templateClass, source, nil), err
 		}, runtime.TemplateOf}.all(),
 		&runtime.Builtin{
 			Name: "render", Doc: renderDoc, Params: slices.Concat([]runtime.Param{dataType.Arg("text")}, renderParams), Keywords: delimsParam,

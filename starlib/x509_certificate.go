@@ -27,7 +27,7 @@ var certificateClass = &runtime.Class{
 				if err != nil {
 					return nil, err
 				}
-				certificate := receiver[*x509.Certificate](c)
+				certificate := runtime.DataOf[*x509.Certificate](c)
 				return starlark.Bool(bytes.Equal(certificate.RawIssuer, ca.RawSubject) && certificate.CheckSignatureFrom(ca) == nil), nil
 			},
 		},
@@ -40,7 +40,7 @@ var certificateClass = &runtime.Class{
 				if err != nil {
 					return nil, err
 				}
-				return starlark.Bool(isKeyOf(receiver[*x509.Certificate](c), key)), nil
+				return starlark.Bool(isKeyOf(runtime.DataOf[*x509.Certificate](c), key)), nil
 			},
 		},
 	},
@@ -60,7 +60,7 @@ func init() {
 
 func newCertificate(certificate *x509.Certificate) starlark.HasAttrs {
 	fingerprint := sha256.Sum256(certificate.Raw)
-	return newInstance(certificateClass, certificate, starlark.StringDict{
+	return runtime.NewInstance(certificateClass, certificate, starlark.StringDict{
 		"common_name":  starlark.String(certificate.Subject.CommonName),
 		"subject":      starlark.String(certificate.Subject.String()),
 		"issuer":       starlark.String(certificate.Issuer.String()),

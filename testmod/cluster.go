@@ -68,7 +68,7 @@ func openCluster(t *test, c *runtime.Call) (starlark.Value, error) {
 	}
 	made := cluster{opened, &t.clusters}
 	_, err = made.putAll(c, nil)
-	return &handle[cluster]{clusterClass, made}, err
+	return runtime.NewInstance(clusterClass, made, nil), err
 }
 
 func (cl cluster) add(c *runtime.Call) (starlark.Value, error) {

@@ -49,7 +49,7 @@ var httpBuiltin = inTest(runtime.Builtin{
 	Name: "http", Doc: "Cuts the test and its scripts off from the network, and returns the `test.server` that answers their HTTP requests.",
 }, func(t *test, _ *runtime.Call) (starlark.Value, error) {
 	t.surroundings.server.CompareAndSwap(nil, &server{unexpected: t.failNow})
-	return &handle[*server]{serverClass, t.surroundings.server.Load()}, nil
+	return runtime.NewInstance(serverClass, t.surroundings.server.Load(), nil), nil
 })
 
 var serverClass = &runtime.Class{

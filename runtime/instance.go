@@ -1,28 +1,26 @@
-package starlib
+package runtime
 
 import (
 	"errors"
 
 	"go.starlark.net/starlark"
-
-	"kite/runtime"
 )
 
-// An instance is an immutable script value with the methods of a class, some
-// fields, and Go data for the methods to work on.
 type instance[T any] struct {
-	class  *runtime.Class
+	class  *Class
 	data   T
 	fields starlark.StringDict
 }
 
-func newInstance[T any](class *runtime.Class, data T, fields starlark.StringDict) *instance[T] {
+// NewInstance returns an immutable script value with the methods of a class, some
+// fields, and Go data for the methods to work on. It freezes the fields.
+func NewInstance[T any](class *Class, data T, fields starlark.StringDict) starlark.HasAttrs {
 	fields.Freeze()
 	return &instance[T]{class, data, fields}
 }
 
-// receiver returns the data of the instance whose method was called.
-func receiver[T any](c *runtime.Call) T { return c.Receiver.(*instance[T]).data }
+// DataOf returns the data that [NewInstance] gave to the value whose method was called.
+func DataOf[T any](c *Call) T { return c.Receiver.(*instance[T]).data }
 
 func (v *instance[T]) String() string        { return "<" + v.class.Name + ">" }
 func (v *instance[T]) Type() string          { return v.class.Name }
@@ -37,6 +35,3 @@ func (v *instance[T]) Attr(name string) (starlark.Value, error) {
 	}
 	return v.class.Method(v, name), nil
 }
-
-// stringResult adapts a Go function's results to a builtin's.
-func stringResult(s string, err error) (starlark.Value, error) { return starlark.String(s), err }
