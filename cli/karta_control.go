@@ -12,7 +12,6 @@ import (
 
 	"kite/internal/kube/rawjson"
 	"kite/internal/run"
-	"kite/scripts"
 )
 
 func newKartaControlCommand() *cobra.Command {
@@ -45,16 +44,11 @@ Labelling a pod template restarts its pods. Narrow the scope with -n or --select
 	addExperimentalFlag(cmd, &experimental)
 	cmd.Flags().BoolVar(&elected, "leader-election", false, "act only while holding the Lease karta-controller")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		const name = "karta-controller.star"
-		text, err := scripts.FS.ReadFile(name)
-		if err != nil {
-			return err
-		}
 		flags.vars.values = append([]string{
 			"watch_gvk=" + rawjson.Encode(kinds), "selector=" + selector,
 			fmt.Sprint("experimental=", experimental), fmt.Sprint("leader_election=", elected),
 		}, flags.vars.values...)
-		return flags.run(cmd, run.Text(name, string(text)))
+		return flags.run(cmd, run.Shipped("karta-controller.star"))
 	}
 	return cmd
 }

@@ -8,7 +8,6 @@ import (
 	"kite/generator"
 	"kite/internal/kube/rawjson"
 	"kite/internal/run"
-	"kite/scripts"
 )
 
 func newGenControllerCommand() *cobra.Command {
@@ -39,12 +38,7 @@ is asked only about a kind that kite and --resource do not know.`,
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		script := run.File(*path)
 		if kinds != nil {
-			const name = "karta-controller.star"
-			text, err := scripts.FS.ReadFile(name)
-			if err != nil {
-				return err
-			}
-			script = run.Text(name, string(text))
+			script = run.Shipped("karta-controller.star")
 			flags.vars.values = append([]string{"watch_gvk=" + rawjson.Encode(kinds), "leader_election=true"}, flags.vars.values...)
 		}
 		return flags.generate(cmd, script, func(analysis *generator.Analysis, _ *generator.Manifests) error {

@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"kite/internal/run"
-	"kite/scripts"
 )
 
 func newClusterSimulateCommand() *cobra.Command {
@@ -18,12 +17,7 @@ func newClusterSimulateCommand() *cobra.Command {
 	// It must never fall back on the user's own cluster.
 	cobra.CheckErr(cmd.MarkFlagRequired("kubeconfig"))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		const name = "node-simulator.star"
-		text, err := scripts.FS.ReadFile(name)
-		if err != nil {
-			return err
-		}
-		return flags.run(cmd, run.Text(name, string(text)))
+		return flags.run(cmd, run.Shipped("node-simulator.star"))
 	}
 	return cmd
 }
