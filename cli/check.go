@@ -14,7 +14,6 @@ import (
 	"kite/internal/analysis/typecheck"
 	"kite/internal/kube"
 	"kite/internal/run"
-	"kite/k8smod"
 	"kite/runtime"
 )
 
@@ -105,7 +104,7 @@ func (f *generateFlags) checkFields(cmd *cobra.Command, program *runtime.Program
 
 func offlineChecker(cmd *cobra.Command, vars *runtime.Vars, rules []generator.WebhookRule) *typecheck.Checker {
 	return &typecheck.Checker{
-		Modules: func() ([]*runtime.Module, func()) { return optionsOf(cmd).newModules(k8smod.Options{}) },
+		Modules: func() ([]*runtime.Module, func()) { return optionsOf(cmd).newModules() },
 		Schemas: typecheck.BuiltInSchemas(), Vars: vars, Permissions: runtime.DefaultPermissions,
 		Reviewed: func(path string) []string { return kindsSentTo(path, rules) },
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"kite/internal/manual"
-	"kite/k8smod"
 )
 
 func newDocCommand() *cobra.Command {
@@ -55,7 +54,7 @@ Kubernetes's own kinds need no cluster.`,
 }
 
 func builtinIndex(cmd *cobra.Command) manual.Index {
-	modules, release := optionsOf(cmd).newModules(k8smod.Options{})
+	modules, release := optionsOf(cmd).newModules()
 	defer release()
 	return manual.NewIndex(modules)
 }

@@ -10,7 +10,6 @@ import (
 
 	"kite/internal/run"
 	"kite/internal/testing/reference"
-	"kite/k8smod"
 	"kite/runtime"
 )
 
@@ -57,7 +56,7 @@ func TestAddedModulesReachEveryCommand(t *testing.T) {
 }
 
 func TestAddedModulesReachTheReference(t *testing.T) {
-	modules, release := moduleWithPing("ours", nil).newModules(k8smod.Options{})
+	modules, release := moduleWithPing("ours", nil).newModules()
 	defer release()
 	if page := reference.Pages(modules, newRootCommand())["ours.md"]; !strings.Contains(page, "Pings.") {
 		t.Errorf("the page is %q", page)

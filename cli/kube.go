@@ -16,7 +16,6 @@ import (
 	"kite/internal/engine/control"
 	"kite/internal/kube"
 	"kite/internal/run"
-	"kite/k8smod"
 )
 
 func newKubeCommand() *cobra.Command {
@@ -134,7 +133,7 @@ func permissionArgs(cmd *cobra.Command, f *permissionFlags) (args []string) {
 // generate analyses a script and prints its manifests, which complete may check and add to.
 func (f *generateFlags) generate(cmd *cobra.Command, script run.Source, complete func(*generator.Analysis, *generator.Manifests) error) error {
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
-	modules, release := optionsOf(cmd).newModules(k8smod.Options{})
+	modules, release := optionsOf(cmd).newModules()
 	defer release()
 	program, err := script(modules)
 	if err != nil {

@@ -82,6 +82,6 @@ func optionsOf(cmd *cobra.Command) Options {
 
 func (o Options) version() string { return cmp.Or(o.Version, "dev") }
 
-func (o Options) newModules(cluster k8smod.Options) (modules []*runtime.Module, release func()) {
-	return run.Modules(cluster, o.Modules)
+func (o Options) newModules() (modules []*runtime.Module, release func()) {
+	return run.Modules(k8smod.Options{}, o.Modules)
 }

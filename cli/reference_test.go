@@ -13,14 +13,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"kite/internal/testing/reference"
-	"kite/k8smod"
 )
 
 var update = flag.Bool("update", false, "write docs/reference anew")
 
 func TestReference(t *testing.T) {
 	const dir = "../docs/reference"
-	modules, release := Options{}.newModules(k8smod.Options{})
+	modules, release := Options{}.newModules()
 	defer release()
 	pages := reference.Pages(modules, newRootCommand())
 	if *update {

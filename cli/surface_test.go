@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"kite/internal/testing/surface"
-	"kite/k8smod"
 )
 
 var pin = flag.String("pin", "", "store today's surface as that of the release with this `name`")
@@ -22,7 +21,7 @@ var exportedPackages = []string{
 // docs/compatibility.md says what this holds, and how to pin a release.
 func TestReleasedSurfaceOnlyGrows(t *testing.T) {
 	const dir = "testdata/surface"
-	modules, release := Options{}.newModules(k8smod.Options{})
+	modules, release := Options{}.newModules()
 	defer release()
 	packages, err := surface.LoadPackages(exportedPackages...)
 	if err != nil {

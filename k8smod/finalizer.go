@@ -15,7 +15,7 @@ func (k *K8s) finalizerModule() *runtime.Module {
 		return k.remote(runtime.Builtin{
 			Name: verb, Doc: doc, Params: []runtime.Param{namedParam, name}, Uses: uses("obj", "get", "patch"), Returns: subject,
 		}, func(r *request) (starlark.Value, error) {
-			res, obj, err := r.stored("obj")
+			res, obj, err := r.stored()
 			if err != nil {
 				return nil, err
 			}

@@ -197,14 +197,14 @@ func (r *request) objectArg(param string) (*kube.Object, target, error) {
 	return obj, target{res, obj.Key, obj.UID}, nil
 }
 
-// stored returns the cluster's version of an object argument. The script's copy
+// stored returns the cluster's version of the argument obj. The script's copy
 // may be old or edited, so it cannot show whether a write would change anything.
-func (r *request) stored(param string) (*kube.Resource, *kube.Object, error) {
-	obj, t, err := r.objectArg(param)
+func (r *request) stored() (*kube.Resource, *kube.Object, error) {
+	obj, t, err := r.objectArg("obj")
 	if err != nil {
 		return nil, nil, err
 	}
-	if latest := r.pass.Latest(obj); latest != obj && (latest.Kept == nil || r.Param(param).Names) {
+	if latest := r.pass.Latest(obj); latest != obj && (latest.Kept == nil || r.Param("obj").Names) {
 		return t.resource, latest, nil
 	}
 	obj, err = r.client.Current(r.ctx, t.resource, obj)

@@ -49,7 +49,7 @@ func setStatus(r *request) (starlark.Value, error) {
 	if err != nil {
 		return nil, fmt.Errorf("status: %w", err)
 	}
-	res, obj, err := r.stored("obj")
+	res, obj, err := r.stored()
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +137,7 @@ func reasonFor(conditionType string) string {
 }
 
 func setCondition(r *request) (starlark.Value, error) {
-	res, obj, err := r.stored("obj")
+	res, obj, err := r.stored()
 	if err != nil {
 		return nil, err
 	}

@@ -69,13 +69,13 @@ func (rs rights) add(more rights) {
 }
 
 // widest returns the widest of the rights that covers r.
-func (rs rights) widest(r right) (right, bool) {
+func (rs rights) widest(r right) right {
 	for _, t := range r.wider() {
 		if rs[right{t, r.verb}] != nil {
-			return right{t, r.verb}, true
+			return right{t, r.verb}
 		}
 	}
-	return r, false
+	return r
 }
 
 var verbOrder = []string{"get", "list", "watch", "create", "update", "patch", "delete"}
@@ -84,7 +84,7 @@ var verbOrder = []string{"get", "list", "watch", "create", "update", "patch", "d
 func (rs rights) rules() (all []Rule) {
 	verbs, reasons := map[target][]string{}, map[target][]reason{}
 	for r, why := range rs {
-		r, _ = rs.widest(r)
+		r = rs.widest(r)
 		verbs[r.target], reasons[r.target] = append(verbs[r.target], r.verb), append(reasons[r.target], why...)
 	}
 	for _, t := range slices.SortedFunc(maps.Keys(verbs), target.compare) {
