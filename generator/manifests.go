@@ -66,7 +66,7 @@ func NewManifests(a *Analysis, install Install) (*Manifests, error) {
 		a.note("every Pod that names no ServiceAccount runs as default, and so gets the script's rights; choose another --name")
 	}
 	m.Base = append(m.Base, &corev1.ServiceAccount{TypeMeta: typeOf("v1", "ServiceAccount"), ObjectMeta: m.Meta})
-	m.Base = append(append(m.Base, roles(m.Meta, a.Rules)...), configMap(m.Meta, a.Bundle))
+	m.Base = append(append(m.Base, Roles(m.Meta, a.Rules)...), configMap(m.Meta, a.Bundle))
 	if install.Replicas > 1 {
 		m.Base = append(m.Base, disruptionBudget(m.Meta))
 	}
@@ -89,9 +89,9 @@ func typeOf(apiVersion, kind string) metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: apiVersion, Kind: kind}
 }
 
-// roles returns a role and its binding for each namespace of the rules. Their name
+// Roles returns a role and its binding for each namespace of the rules. Their name
 // includes the installation's namespace, so that two installations share none.
-func roles(account metav1.ObjectMeta, rules []Rule) (all []k8sruntime.Object) {
+func Roles(account metav1.ObjectMeta, rules []Rule) (all []k8sruntime.Object) {
 	version := rbacv1.SchemeGroupVersion.String()
 	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: account.Name, Namespace: account.Namespace}}
 	for len(rules) > 0 {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kite/internal/engine/admission"
+	"kite/internal/engine/listen"
 )
 
 // Webhooks say how the API server reaches a script's webhooks.
@@ -127,7 +128,7 @@ func (m *Manifests) serveWebhooks() {
 	// Unlike /readyz, this also passes on a standby, which serves webhooks too. It must not wait
 	// for the caches either: filling them can need a conversion, which only a ready Pod is asked for.
 	c.ReadinessProbe = &corev1.Probe{
-		ProbeHandler:  corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: admission.HealthPath, Port: port, Scheme: corev1.URISchemeHTTPS}},
+		ProbeHandler:  corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: listen.HealthPath, Port: port, Scheme: corev1.URISchemeHTTPS}},
 		PeriodSeconds: 5, TimeoutSeconds: 3,
 	}
 	c.Lifecycle = lingering()

@@ -10,6 +10,7 @@ import (
 
 	"kite/internal/crd"
 	"kite/internal/engine/admission"
+	"kite/internal/engine/listen"
 	"kite/internal/kube"
 	"kite/internal/values/k8sobj"
 	"kite/runtime"
@@ -26,7 +27,7 @@ func (k *K8s) serveOnLoopback(c *runtime.Call, route admission.Route) (remove fu
 		return nil, err
 	}
 	pem := map[string][]byte{"certificate": cert, "key": key}
-	files := admission.KeyPair{Cert: "certificate", Key: "key", Read: func(name string) (string, error) { return string(pem[name]), nil }}
+	files := listen.KeyPair{Cert: "certificate", Key: "key", Read: func(name string) (string, error) { return string(pem[name]), nil }}
 	address, stopServing, err := new(admission.Servers).Add("127.0.0.1:0", files, route, c.Host().Log())
 	if err != nil {
 		return nil, err

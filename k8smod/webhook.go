@@ -37,7 +37,7 @@ func checkWebhookPath(text string) error {
 	if !webhookPath.MatchString(text) || path.Clean(text) != text && path.Clean(text)+"/" != text {
 		return fmt.Errorf(`%q is not a path such as "/validate"`, text)
 	}
-	if text == admission.HealthPath {
+	if text == listen.HealthPath {
 		return errors.New(text + " is kept for probes")
 	}
 	return nil
@@ -148,19 +148,19 @@ func serveUntilStopped(c *runtime.Call, remove func()) (starlark.Value, error) {
 }
 
 // keyPair prefers the files that kite's user chose, which need no permission.
-func (k *K8s) keyPair(c *runtime.Call) (admission.KeyPair, error) {
+func (k *K8s) keyPair(c *runtime.Call) (listen.KeyPair, error) {
 	if dir := k.options.WebhookCertDir; dir != "" {
-		return admission.KeyPair{Cert: filepath.Join(dir, "tls.crt"), Key: filepath.Join(dir, "tls.key"), Read: func(path string) (string, error) {
+		return listen.KeyPair{Cert: filepath.Join(dir, "tls.crt"), Key: filepath.Join(dir, "tls.key"), Read: func(path string) (string, error) {
 			data, err := os.ReadFile(path)
 			return string(data), err
 		}}, nil
 	}
 	if c.String("tls_cert") == "" || c.String("tls_key") == "" {
-		return admission.KeyPair{}, errors.New("needs tls_cert= and tls_key=, or the flag --webhook-cert-dir")
+		return listen.KeyPair{}, errors.New("needs tls_cert= and tls_key=, or the flag --webhook-cert-dir")
 	}
 	return scriptsKeyPair(c), nil
 }
 
-func scriptsKeyPair(c *runtime.Call) admission.KeyPair {
-	return admission.KeyPair{Cert: c.Host().Path(c.String("tls_cert")), Key: c.Host().Path(c.String("tls_key")), Read: c.ReadText}
+func scriptsKeyPair(c *runtime.Call) listen.KeyPair {
+	return listen.KeyPair{Cert: c.Host().Path(c.String("tls_cert")), Key: c.Host().Path(c.String("tls_key")), Read: c.ReadText}
 }

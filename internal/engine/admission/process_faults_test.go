@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"kite/internal/engine/admission"
+	"kite/internal/engine/listen"
 	"kite/internal/testing/testenv"
 )
 
@@ -46,7 +46,7 @@ k8s.webhook("/v", validate = lambda obj: print("x" * 1000000), timeout = "1s", *
 	kite.WaitOutput("serving a webhook")
 	testenv.Eventually(t, func() error {
 		s.ask("/v", "a")
-		code, reply, _ := s.send(http.MethodGet, admission.HealthPath, "")
+		code, reply, _ := s.send(http.MethodGet, listen.HealthPath, "")
 		return testenv.Equal("stuck", code == http.StatusServiceUnavailable && strings.Contains(reply, "past its deadline"), true)
 	})
 	kite.Stop()

@@ -36,7 +36,7 @@ type Route struct {
 	Workers   *listen.Workers
 	// Timeout bounds a request, with its waits for room and for a worker.
 	Timeout time.Duration
-	// Stuck returns why the process needs a restart, or nil. [HealthPath] reports it.
+	// Stuck returns why the process needs a restart, or nil. [listen.HealthPath] reports it.
 	Stuck   func() error
 	Metrics *telemetry.Registry
 }
