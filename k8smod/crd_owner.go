@@ -18,10 +18,6 @@ import (
 // A CRD has one owner. Where manifests install it, that is kubectl or Helm, and the script
 // only reads it. Elsewhere the script writes it, in a way that lets them take over later.
 
-func isCRD(res *kube.Resource) bool {
-	return res.Is("apiextensions.k8s.io", "customresourcedefinitions")
-}
-
 // writeCRD makes the write of a CRD, unless the CRD is installed, and waits until its kind can be used.
 func (r *request) writeCRD(w kube.Write) (*kube.Object, error) {
 	inOwnCluster := r.Receiver == nil

@@ -6,6 +6,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"kite/internal/base/input"
+	"kite/internal/crd"
 	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
 	"kite/internal/values/object"
@@ -141,7 +142,7 @@ func (r *request) writeManifest(w kube.Write, text string, owner *kube.Object) (
 		// The output of kubectl get has one, and the server refuses it.
 		w.Body = rawjson.Delete(w.Body, "metadata.resourceVersion")
 	}
-	if isCRD(m.Resource) {
+	if crd.IsDefinitions(m.Resource) {
 		return r.writeCRD(w)
 	}
 	return r.client.Write(r.ctx, w)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"kite/internal/karta"
 	"kite/internal/karta/live"
 	"kite/internal/kube"
@@ -23,7 +21,7 @@ func declared(ctx context.Context, c *runtime.Call, client *kube.Client, definit
 	for _, use := range c.Uses() {
 		kinds := []string{use.Resource}
 		if use.OfReceiver {
-			kinds = []string{spelt(definitions[0].Kind)}
+			kinds = []string{live.Spell(definitions[0].Kind)}
 		} else if use.Resources != nil {
 			kinds = slices.Concat(use.Resources(""), usersKinds(definitions))
 		}
@@ -40,17 +38,13 @@ func usersKinds(entries []karta.Entry) (kinds []string) {
 		if entry.Origin == karta.BuiltIn {
 			continue
 		}
-		kinds = append(kinds, spelt(entry.Kind))
+		kinds = append(kinds, live.Spell(entry.Kind))
 		if d := entry.Definition; d != nil {
 			for _, child := range d.ChildKinds {
-				kinds = append(kinds, spelt(child))
+				kinds = append(kinds, live.Spell(child))
 			}
 			kinds = append(kinds, live.Resources(d.References()...)...)
 		}
 	}
 	return kinds
-}
-
-func spelt(kind schema.GroupVersionKind) string {
-	return kind.Group + "/" + kind.Version + "/" + kind.Kind
 }

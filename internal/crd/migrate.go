@@ -26,6 +26,9 @@ var Definitions = &kube.Resource{
 	Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition", Plural: "customresourcedefinitions", HasStatus: true,
 }
 
+// IsDefinitions reports whether res is [Definitions], in any version.
+func IsDefinitions(res *kube.Resource) bool { return res.Is(Definitions.Group, Definitions.Plural) }
+
 // Installed reads a definition from a cluster. It returns "" if there is none.
 func Installed(ctx context.Context, client *kube.Client, name string) (Definition, error) {
 	found, err := client.Get(ctx, Definitions, kube.Key{Name: name})

@@ -23,8 +23,8 @@ var kartas = &kube.Resource{
 	Kind: karta.DefinitionKind.Kind, Plural: karta.DefinitionResource.Resource,
 }
 
-// spell gives a kind in the form that kube.Client resolves exactly.
-func spell(kind schema.GroupVersionKind) string {
+// Spell gives a kind in the form that kube.Client resolves exactly.
+func Spell(kind schema.GroupVersionKind) string {
 	return kind.Group + "/" + kind.Version + "/" + kind.Kind
 }
 
@@ -34,7 +34,7 @@ func unlessAbsent(client *kube.Client, err error) error {
 	if err == nil || apierrors.IsNotFound(err) {
 		return nil
 	}
-	if _, unknown := client.Known(spell(karta.DefinitionKind)); unknown != nil && apierrors.IsForbidden(err) {
+	if _, unknown := client.Known(Spell(karta.DefinitionKind)); unknown != nil && apierrors.IsForbidden(err) {
 		return nil
 	}
 	return fmt.Errorf("reading the cluster's Karta definitions: %w", err)

@@ -24,7 +24,7 @@ type Kind struct {
 // at several versions comes once.
 func Installed(client *kube.Client, registry *karta.Registry) (kinds []Kind) {
 	for _, entry := range registry.Entries() {
-		resource, err := client.Known(spell(entry.Kind))
+		resource, err := client.Known(Spell(entry.Kind))
 		unknown, _ := errors.AsType[*kube.UnknownKindError](err)
 		switch {
 		case entry.Skipped:

@@ -99,7 +99,7 @@ func (r *Resolver) read(ctx context.Context, q question) ([]*kube.Object, error)
 
 // resource takes any version of a kind if the one asked for is not served. It returns nil if none is.
 func (r *Resolver) resource(ctx context.Context, kind schema.GroupVersionKind) (*kube.Resource, error) {
-	if resource, err := r.Client.Known(spell(kind)); err == nil {
+	if resource, err := r.Client.Known(Spell(kind)); err == nil {
 		return resource, nil
 	}
 	resource, err := r.Client.Resolve(ctx, cmp.Or(kind.Group, "core")+"/"+kind.Kind)

@@ -11,7 +11,7 @@ import (
 // Save writes a workload's edits; see [karta.Workload.Save]. The namespace serves
 // for an object that names none.
 func Save(ctx context.Context, client *kube.Client, workload *karta.Workload, namespace string) (bool, error) {
-	resource, err := client.Resolve(ctx, spell(workload.Definition().Kind))
+	resource, err := client.Resolve(ctx, Spell(workload.Definition().Kind))
 	if err != nil {
 		return false, err
 	}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
+	"kite/internal/crd"
 	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
 )
@@ -101,7 +102,7 @@ func (w *write) commit(e *entry) {
 		e.unreported = true
 		p.unreported = append(p.unreported, e)
 	}
-	if w.real == nil && w.result != nil && w.Resource.Is("apiextensions.k8s.io", "customresourcedefinitions") {
+	if w.real == nil && w.result != nil && crd.IsDefinitions(w.Resource) {
 		p.kinds[host] = append(p.kinds[host], kube.ResourcesOf(w.result)...)
 	}
 }

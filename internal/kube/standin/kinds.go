@@ -61,10 +61,6 @@ func (c *Cluster) Offer(ctx context.Context, kind string) error {
 	return nil
 }
 
-func isCRD(res *kube.Resource) bool {
-	return res.Is("apiextensions.k8s.io", "customresourcedefinitions")
-}
-
 func (c *Cluster) installLocked(definition *kube.Object) {
 	c.custom = slices.DeleteFunc(c.custom, func(kind customKind) bool {
 		return kind.Group == definition.Get("spec.group").Str && kind.Kind == definition.Get("spec.names.kind").Str

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
+	"kite/internal/crd"
 	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
 )
@@ -143,7 +144,7 @@ func (c *Cluster) storeLocked(res *kube.Resource, text string) *kube.Object {
 	}
 	c.version++
 	e.resource, e.object = res, kube.Parse(rawjson.Set(text, "metadata.resourceVersion", rawjson.Quote(strconv.Itoa(c.version))))
-	if isCRD(res) {
+	if crd.IsDefinitions(res) {
 		c.installLocked(e.object)
 	}
 	return e.object
