@@ -21,7 +21,7 @@ type serviceHandle struct {
 // startService calls run, whose context ends when the script or the handle is stopped. Its error ends the script.
 func startService(c *runtime.Call, name string, run func(context.Context) error) *serviceHandle {
 	ctx, stop := context.WithCancel(c.Host().Stopping())
-	place := c.Thread.CallFrame(1).Pos
+	place := c.Position()
 	done := c.Host().Go(func(context.Context) error {
 		defer stop()
 		if err := run(ctx); err != nil {

@@ -104,7 +104,7 @@ func (m *module) list(c *runtime.Call) (starlark.Value, error) {
 	if watch {
 		kept = &m.memory
 	}
-	slots := kept.slotsFor(listKey{c.Thread.CallFrame(1).Pos.String(), survey.Namespace, survey.Labels}, survey.Options, top)
+	slots := kept.slotsFor(listKey{c.Position().String(), survey.Namespace, survey.Labels}, survey.Options, top)
 	return listOf(top, func(found *live.Found) starlark.Value {
 		return &workload{cluster: m.cluster, listed: &listed{inventory: inventory, found: found, slot: slots[found.Listed.UID]}}
 	}), nil

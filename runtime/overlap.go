@@ -98,7 +98,7 @@ func (h *Host) endsMain(thread *starlark.Thread) bool {
 func (p *Program) bodyOf(fn *starlark.Function) (body []syntax.Stmt) {
 	for _, file := range p.Files {
 		syntax.Walk(file.Syntax, func(n syntax.Node) bool {
-			if def, ok := n.(*syntax.DefStmt); ok && file.Path == fn.Position().Filename() && samePlace(def.Def, fn.Position()) {
+			if def, ok := n.(*syntax.DefStmt); ok && file.Path == fn.Position().Filename() && comparePos(def.Def, fn.Position()) == 0 {
 				body = def.Body
 			}
 			return body == nil
@@ -122,7 +122,5 @@ func endsWithCall(block []syntax.Stmt, at syntax.Position) bool {
 		return slices.ContainsFunc([][]syntax.Stmt{statement.True, statement.False}, func(branch []syntax.Stmt) bool { return endsWithCall(branch, at) })
 	}
 	call, ok := last.(*syntax.CallExpr)
-	return ok && samePlace(call.Lparen, at)
+	return ok && comparePos(call.Lparen, at) == 0
 }
-
-func samePlace(a, b syntax.Position) bool { return a.Line == b.Line && a.Col == b.Col }

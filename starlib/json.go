@@ -7,6 +7,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"kite/internal/base/jsontree"
 	"kite/internal/values/object"
 	"kite/runtime"
 )
@@ -73,16 +74,14 @@ func encodeJSON(value starlark.Value, prefix, indent string) (string, error) {
 
 // layOutJSON sorts the keys, so that equal values give equal text and hashes.
 func layOutJSON(text, prefix, indent string) (string, error) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	var tree any
-	if err := decoder.Decode(&tree); err != nil {
+	tree, err := jsontree.Decode(text)
+	if err != nil {
 		return "", err
 	}
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent(prefix, indent)
-	err := encoder.Encode(tree)
+	err = encoder.Encode(tree)
 	return strings.TrimSuffix(out.String(), "\n"), err
 }

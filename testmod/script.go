@@ -85,7 +85,7 @@ func startScript(t *test, c *runtime.Call) (starlark.Value, error) {
 	}
 	s := &script{path: c.String("path"), done: make(chan struct{})}
 	if !filepath.IsAbs(s.path) {
-		s.path = filepath.Join(filepath.Dir(c.Thread.CallFrame(1).Pos.Filename()), s.path)
+		s.path = filepath.Join(filepath.Dir(c.Position().Filename()), s.path)
 	}
 	vars, err := variables(c.Items("vars"))
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"kite/internal/base/input"
+	"kite/internal/kube"
 	"kite/internal/values/object"
 	"kite/runtime"
 )
@@ -112,7 +113,6 @@ func dropServerFields(base *node) (live bool) {
 			annotations.remove("kubectl.kubernetes.io/last-applied-configuration")
 		}
 	}
-	metadata.remove("uid", "resourceVersion", "generation", "managedFields", "selfLink",
-		"creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds")
+	metadata.remove(kube.ServerFields...)
 	return live
 }

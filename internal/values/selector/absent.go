@@ -61,7 +61,7 @@ func judge(c *runtime.Call, param string, refuses func(field runtime.Origin) boo
 	case fields == nil:
 	case slices.ContainsFunc(origins, func(origin runtime.Origin) bool { return !origin.IsField || !refuses(origin) }):
 		c.Host().Log().Warn(fmt.Sprintf(`%s= is None, which selects every object; test the field first, or write %[1]s = field or ""`, param),
-			"field", named, "at", c.Thread.CallFrame(1).Pos.String())
+			"field", named, "at", c.Position().String())
 	default:
 		return fmt.Errorf("%s: %s is absent or None; %s", param, named, toSelectAll)
 	}
