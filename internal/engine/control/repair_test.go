@@ -127,7 +127,7 @@ k8s.control(KIND, reconcile = reconcile, poll = var_str("poll", ""))`, text)
 
 func TestItemWithNoKeyDoesNotBlockARepair(t *testing.T) {
 	w := newWorld(t)
-	w.put("a", children("{kind: ServiceAccount, metadata: {name: c}, automountServiceAccountToken: false}"))
+	w.put("a", children("{kind: ServiceAccount, metadata: {name: c, labels: {team: shop}}, automountServiceAccountToken: false}"))
 	kite := w.run(echo)
 	w.settled("a", "Reconciled")
 	kite.Stop()
@@ -136,6 +136,9 @@ func TestItemWithNoKeyDoesNotBlockARepair(t *testing.T) {
 	w.run(echo)
 	repaired := w.WaitFor("serviceaccount", "c", "automountServiceAccountToken", false)
 	expect(t, "what stays", repaired.Str("secrets"), `[{"name":"theirs"}]`)
+
+	w.Patch("serviceaccount", "c", "{metadata: {labels: {team: null}}, secrets: [{}]}")
+	w.WaitFor("serviceaccount", "c", "metadata.labels.team", "shop")
 }
 
 func TestDriftFromATimeWithoutUpdatesIsRepaired(t *testing.T) {

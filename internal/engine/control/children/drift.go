@@ -44,7 +44,7 @@ func valueDrift(value, set, live gjson.Result) drift {
 	case value.Type != gjson.JSON:
 		// Whoever had changed it would own it, unless the server could not work that out, as for
 		// an object with an item that has no key. Newer servers then leave the owners as they were.
-		return doubtUnless(value.Type == gjson.Null || !live.Exists() || rawjson.Same(value, live) || isRespelt(value, live))
+		return doubtUnless(value.Type == gjson.Null || rawjson.Same(value, live) || isRespelt(value, live))
 	case set.Raw == "{}":
 		// The value is owned as a whole, or else it is free-form and someone has taken its last leaf.
 		return doubtUnless(isPartOf(value, live))
@@ -54,8 +54,11 @@ func valueDrift(value, set, live gjson.Result) drift {
 	return itemsDrift(value, set, live)
 }
 
-// isRespelt reports whether live is the server's spelling of a quantity.
+// isRespelt reports whether live is the server's spelling of a value. It rewrites quantities, and leaves out most zeros.
 func isRespelt(value, live gjson.Result) bool {
+	if !live.Exists() {
+		return slices.Contains([]string{`""`, "0", "false"}, value.Raw)
+	}
 	given, err := resource.ParseQuantity(value.String())
 	stored, liveErr := resource.ParseQuantity(live.Str)
 	return err == nil && liveErr == nil && given.Cmp(stored) == 0

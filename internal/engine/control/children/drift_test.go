@@ -24,6 +24,8 @@ func TestDriftOf(t *testing.T) {
 		"the name is nobody's":      {`{"apiVersion":"v1","kind":"K","metadata":{"name":"a","namespace":"n"},"a":1}`, `{"f:a":{},"f:metadata":{}}`, "", noDrift},
 		"all leaves are owned":      {`{"data":{"a":"1","b.c":"2"}}`, `{"f:data":{"f:a":{},"f:b.c":{}}}`, "", noDrift},
 		"the server rewrote a leaf": {`{"cpu":"1000m"}`, `{"f:cpu":{}}`, `{"cpu":"1"}`, noDrift},
+		"the server left out zeros": {`{"a":"","b":0,"c":false}`, `{"f:a":{},"f:b":{},"f:c":{}}`, `{}`, noDrift},
+		"an owned leaf is missing":  {`{"a":"1"}`, `{"f:a":{}}`, `{}`, possibleDrift},
 		"a leaf was taken":          {`{"data":{"a":"1","b":"2"}}`, `{"f:data":{"f:a":{}}}`, "", certainDrift},
 		"all were taken":            {`{"data":{"a":"1"}}`, `{}`, "", certainDrift},
 		"the apply is gone":         {`{"data":{"a":"1"}}`, ``, "", certainDrift},
