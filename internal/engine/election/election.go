@@ -239,9 +239,9 @@ func (e *Election) Problem() error {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	switch {
-	case e.campaignProblemLocked() != nil:
-		return e.campaignProblemLocked()
+	switch err := e.campaignProblemLocked(); {
+	case err != nil:
+		return err
 	case e.until.IsZero() && e.rival != "":
 		return ErrStandingBy
 	case e.until.IsZero():
