@@ -185,6 +185,12 @@ func TestARebalanceWritesOnlyLeases(t *testing.T) {
 			return testenv.Equal("cached "+kind, first.cached(t, kind)+second.cached(t, kind), *shardParents)
 		})
 	}
+	// A server that can select by range is asked to.
+	asksForRange := func(r testenv.Request) bool {
+		return strings.Contains(r.URI, "shardSelector=shardRange%28object.metadata.uid")
+	}
+	watches := second.Requests().Verb("watch").Resource("widgets")
+	expect(t, "all watches of parents name a range", len(watches) > 0 && len(watches.Where(asksForRange)) == len(watches), true)
 	first.Stop()
 	f.awaitEvenShares(second)
 	second.WaitCount("pass ", *shardParents)
