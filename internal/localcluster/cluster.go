@@ -27,6 +27,8 @@ type Options struct {
 	// NoControllerManager leaves out kube-controller-manager: nothing collects
 	// garbage, makes Pods, or gives a namespace its default ServiceAccount.
 	NoControllerManager bool
+	// FeatureGates are turned on in the API server, which does not start if it does not know one.
+	FeatureGates []string
 	// Simulator is the command that stands in for nodes, or nil for none. It is
 	// given "--kubeconfig FILE" as well, and is started again if it ends.
 	Simulator []string
@@ -118,7 +120,7 @@ func (c *Cluster) boot(ctx context.Context, binaries Binaries, options Options) 
 	if err := c.startVital("etcd", etcdCommand(binaries.Etcd, etcdPort, etcdPeerPort)); err != nil {
 		return err
 	}
-	c.apiServerCommand = apiServerCommand(binaries.APIServer, port, etcdPort, options.Audit)
+	c.apiServerCommand = apiServerCommand(binaries.APIServer, port, etcdPort, options)
 	if err := c.StartAPIServer(ctx); err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ func etcdCommand(binary string, clientPort, peerPort int) []string {
 	}
 }
 
-func apiServerCommand(binary string, port, etcdPort int, audit bool) []string {
+func apiServerCommand(binary string, port, etcdPort int, options Options) []string {
 	command := []string{
 		binary, "--bind-address=127.0.0.1", "--secure-port=" + strconv.Itoa(port),
 		// A loopback address may be advertised only if it is not published as an endpoint.
@@ -34,7 +34,10 @@ func apiServerCommand(binary string, port, etcdPort int, audit bool) []string {
 		"--service-account-key-file=tokens.key", "--service-account-signing-key-file=tokens.key",
 		"--service-cluster-ip-range=10.96.0.0/16", "--allow-privileged", "--profiling=false",
 	}
-	if audit {
+	for _, gate := range options.FeatureGates {
+		command = append(command, "--feature-gates="+gate+"=true")
+	}
+	if options.Audit {
 		// Readers keep offsets into the log, so it must never rotate.
 		command = append(command, "--audit-policy-file="+auditPolicyFile, "--audit-log-path="+auditLogFile, "--audit-log-maxsize=1000000")
 	}

@@ -33,9 +33,9 @@ type cluster struct {
 }
 
 // withCluster gives use a new cluster, and then removes it.
-func (b *bench) withCluster(ctx context.Context, use func(*cluster) error) (err error) {
+func (b *bench) withCluster(ctx context.Context, use func(*cluster) error, featureGates ...string) (err error) {
 	c := new(cluster)
-	if c.Cluster, err = localcluster.Start(ctx, localcluster.Options{NoControllerManager: true, Progress: os.Stderr}); err != nil {
+	if c.Cluster, err = localcluster.Start(ctx, localcluster.Options{NoControllerManager: true, FeatureGates: featureGates, Progress: os.Stderr}); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.Stop()) }()

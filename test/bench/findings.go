@@ -5,7 +5,7 @@ import (
 	"math"
 )
 
-// A finding is a figure of kite alone. Its target is met if value is at most limit.
+// A finding is a figure of kite alone. Its goal, if it has one, is met if value is at most limit.
 type finding struct {
 	title, measured, goal string
 	value, limit          float64
@@ -48,6 +48,16 @@ func (r results) findings() []finding {
 			english.Sprintf("%.0f to %.0f ms of CPU: %.1f times", small*1000, large*1000, large/small), "at most 13 times", large / small, 13,
 		}
 	}
+	// traffic gives the least and the most that one of three replicas receives.
+	traffic := func(what string, children int) finding {
+		in := func(layout, figure string) float64 { return of(fmt.Sprintf("traffic/%s-%d", layout, children), figure) }
+		return finding{
+			title: english.Sprintf("What each of three replicas receives when %.0f %s change", in("gate", "size"), what),
+			measured: fmt.Sprintf("%.1f to %.1f MiB with `ShardedListAndWatch`, %.1f to %.1f MiB without; one replica with no shards %.1f MiB",
+				in("gate", "least"), in("gate", "most"), in("no-gate", "least"), in("no-gate", "most"), in("alone", "most")),
+			value: in("gate", "most"),
+		}
+	}
 	secretRSS := of("secret/crowded", "rss") - of("secret/alone", "rss")
 	speedUp := of("workers/1", "wall") / of("workers/2", "wall")
 	ofThree := func(figure string) float64 { return of("shards/3", figure) / of("shards/1", figure) }
@@ -74,6 +84,8 @@ func (r results) findings() []finding {
 			"Passes of three replicas whose handler waits",
 			english.Sprintf("%.0f a second, %.2f times one replica's", of("shards/3", rate), ofThree(rate)), "at least 2.5 times", 1 / ofThree(rate), 1 / 2.5,
 		},
+		traffic("objects", 0),
+		traffic("parents and their children", 1),
 		churn("Heap", "heap", "%.1f to %.1f MiB", 1.1),
 		churn("Goroutines", "goroutines", "%.0f to %.0f", 1.1),
 	}

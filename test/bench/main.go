@@ -43,6 +43,7 @@ var jobs = map[string]func(*bench, context.Context) error{
 	"budget":   (*bench).budget,
 	"limit":    (*bench).podLimit,
 	"shards":   (*bench).shards,
+	"traffic":  (*bench).traffic,
 }
 
 func main() {
@@ -54,7 +55,7 @@ func main() {
 	flag.IntVar(&b.rounds, "rounds", 5, "how often to run each job with each program")
 	flag.DurationVar(&b.churn, "churn", 10*time.Minute, "how long the churn job lasts")
 	names := flag.String("jobs", "pods,patch,operator,latency,secret,bulky,squares,budget,webhook,workers",
-		"the jobs to run, separated by commas: those of the default, churn, limit, shards, or none")
+		"the jobs to run, separated by commas: those of the default, churn, limit, shards, traffic, or none")
 	root := flag.String("publish", "", "store the results in the repository at this `folder`, and rewrite the figures in its docs")
 	flag.Parse()
 

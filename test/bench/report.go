@@ -156,8 +156,11 @@ func (r results) tables() string {
 	}
 	out.WriteString("\n| kite alone | Measured | Target |\n|---|---|---|\n")
 	for _, f := range r.findings() {
+		if f.goal != "" {
+			f.goal += ", " + verdict(f.value <= f.limit)
+		}
 		if !math.IsNaN(f.value) {
-			fmt.Fprintf(&out, "| %s | %s | %s, %s |\n", f.title, f.measured, f.goal, verdict(f.value <= f.limit))
+			fmt.Fprintf(&out, "| %s | %s | %s |\n", f.title, f.measured, f.goal)
 		}
 	}
 	out.WriteString("\n| Job | Rounds | Minutes | Date | Measured with |\n|---|--:|--:|---|---|\n")

@@ -27,14 +27,15 @@ func (b *bench) shards(ctx context.Context) error {
 			return err
 		}
 		defer changes.Stop()
-		_, err = b.withReplicas(ctx, c, 3, nil, func(ctx context.Context, _ []replica) (sample, error) {
+		command := []string{"sharded"}
+		_, err = b.withReplicas(ctx, c, command, 3, nil, func(ctx context.Context, _ []replica) (sample, error) {
 			return sample{}, until(ctx, changes, size, func(site *unstructured.Unstructured) bool { return readiness(site) == "True" })
 		})
 		if err != nil {
 			return err
 		}
 		return alternate(b.rounds, []int{1, 3}, func(count int) error {
-			s, err := b.withReplicas(ctx, c, count, nil, func(ctx context.Context, all []replica) (sample, error) { return shareOut(ctx, all, size) })
+			s, err := b.withReplicas(ctx, c, command, count, nil, func(ctx context.Context, all []replica) (sample, error) { return shareOut(ctx, all, size) })
 			if err == nil {
 				b.record(strconv.Itoa(count)+"/kite", s)
 			}
@@ -48,9 +49,9 @@ type replica struct {
 	address string
 }
 
-// withReplicas starts more of them until there are count.
+// withReplicas starts more of them until there are count. command is a script's name and its flags.
 func (b *bench) withReplicas(
-	ctx context.Context, c *cluster, count int, started []replica, use func(context.Context, []replica) (sample, error),
+	ctx context.Context, c *cluster, command []string, count int, started []replica, use func(context.Context, []replica) (sample, error),
 ) (sample, error) {
 	if len(started) == count {
 		return use(ctx, started)
@@ -60,32 +61,37 @@ func (b *bench) withReplicas(
 		return nil, err
 	}
 	address := fmt.Sprint("127.0.0.1:", port)
-	return b.measure(ctx, c, kite, "sharded", func(ctx context.Context, p *process) (sample, error) {
-		return b.withReplicas(ctx, c, count, append(started, replica{p, address}), use)
-	}, "--health-address="+address)
+	return b.measure(ctx, c, kite, command[0], func(ctx context.Context, p *process) (sample, error) {
+		return b.withReplicas(ctx, c, command, count, append(started, replica{p, address}), use)
+	}, append([]string{"--health-address=" + address}, command[1:]...)...)
 }
 
-// shareOut waits for even shares and full caches. It returns the largest cache, and the passes of all replicas in a second.
-func shareOut(ctx context.Context, all []replica, size int) (sample, error) {
-	var bytes []int
-	err := wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		objects := 0
+// awaitShares waits until the replicas have equal parts of that many caches, which hold that many objects. It returns each one's bytes.
+func awaitShares(ctx context.Context, all []replica, caches, objects int) (bytes []int, err error) {
+	err = wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		cached := 0
 		bytes = make([]int, len(all))
 		for i, r := range all {
 			var reports []struct {
 				Caches []struct{ Objects, Bytes int }
 			}
 			text, _ := fetch(ctx, "http://"+r.address+"/debug/controllers") // it may not listen yet
-			// Each range has a cache of parents, and one of children.
-			if json.Unmarshal(text, &reports) != nil || len(reports) != 1 || len(reports[0].Caches) != 2*shardRanges/len(all) {
+			if json.Unmarshal(text, &reports) != nil || len(reports) != 1 || len(reports[0].Caches) != caches/len(all) {
 				return false, nil
 			}
 			for _, cache := range reports[0].Caches {
-				objects, bytes[i] = objects+cache.Objects, bytes[i]+cache.Bytes
+				cached, bytes[i] = cached+cache.Objects, bytes[i]+cache.Bytes
 			}
 		}
-		return objects == 2*size, nil
+		return cached == objects, nil
 	})
+	return bytes, err
+}
+
+// shareOut returns the largest cache, and the passes of all replicas in a second.
+func shareOut(ctx context.Context, all []replica, size int) (sample, error) {
+	// Each range has a cache of parents, and one of children.
+	bytes, err := awaitShares(ctx, all, 2*shardRanges, 2*size)
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ func (c *cluster) sites() dynamic.ResourceInterface {
 }
 
 // withSites gives use a new cluster that has count Sites.
-func (b *bench) withSites(ctx context.Context, count int, use func(*cluster) error) error {
+func (b *bench) withSites(ctx context.Context, count int, use func(*cluster) error, featureGates ...string) error {
 	return b.withCluster(ctx, func(c *cluster) error {
 		crd := new(unstructured.Unstructured)
 		if err := yaml.Unmarshal(siteCRD, crd); err != nil {
@@ -48,7 +48,7 @@ func (b *bench) withSites(ctx context.Context, count int, use func(*cluster) err
 			return err
 		}
 		return use(c)
-	})
+	}, featureGates...)
 }
 
 func (c *cluster) createSites(ctx context.Context, from, to int) error {
