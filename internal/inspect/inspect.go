@@ -17,6 +17,7 @@ import (
 	"unicode"
 
 	"kite/internal/engine/control"
+	"kite/internal/engine/health"
 	"kite/internal/kube"
 )
 
@@ -39,7 +40,7 @@ func Address(text string) (string, error) {
 
 // Fetch asks the health port at address for its reports.
 func Fetch(ctx context.Context, address string) (reports []control.Report, _ error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+control.InspectPath, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+health.ReportsPath, nil)
 	if err != nil {
 		return nil, err
 	}

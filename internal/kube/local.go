@@ -10,7 +10,6 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -41,10 +40,6 @@ func (c *Client) now() time.Time {
 		return c.options.StandIn.Now()
 	}
 	return time.Now()
-}
-
-func (r *Resource) groupVersionKind() schema.GroupVersionKind {
-	return schema.GroupVersionKind{Group: r.Group, Version: r.Version, Kind: r.Kind}
 }
 
 // Selects takes a field selector's names for paths, which nearly all of them are.
@@ -78,7 +73,7 @@ func (w *Write) Patched(text string) (string, error) {
 			next, err = operations.Apply(current)
 		}
 	case StrategicPatch:
-		shape, unknown := scheme.Scheme.New(w.Resource.groupVersionKind())
+		shape, unknown := scheme.Scheme.New(w.Resource.GroupVersionKind())
 		if unknown != nil {
 			return "", errors.New("only built-in kinds take a strategic merge patch")
 		}
@@ -95,7 +90,7 @@ func (w *Write) Patched(text string) (string, error) {
 // AsBuiltIn returns an object as Kubernetes's own type spells it, or why it does not fit that type.
 // An object of any other kind is returned as it is.
 func (r *Resource) AsBuiltIn(text string) (_ string, err error) {
-	typed, unknown := scheme.Scheme.New(r.groupVersionKind())
+	typed, unknown := scheme.Scheme.New(r.GroupVersionKind())
 	if unknown != nil {
 		return text, nil
 	}

@@ -72,15 +72,10 @@ func (c *Client) Get(ctx context.Context, res *Resource, key Key) (*Object, erro
 }
 
 func (s apiServer) Get(ctx context.Context, res *Resource, key Key) (*Object, error) {
-	return s.client.GetSubresource(ctx, res, key, "")
-}
-
-// GetSubresource reads a subresource that is itself an object, such as scale.
-func (c *Client) GetSubresource(ctx context.Context, res *Resource, key Key, subresource string) (*Object, error) {
 	if key.Name == "" {
 		return nil, errNoName
 	}
-	body, err := send(ctx, c.request(http.MethodGet, res, key, subresource))
+	body, err := send(ctx, s.client.request(http.MethodGet, res, key, ""))
 	if err != nil {
 		return nil, err
 	}

@@ -42,6 +42,11 @@ func (r *Resource) GroupResource() schema.GroupResource {
 // Is reports whether this is the given resource, at any version.
 func (r *Resource) Is(group, plural string) bool { return r.Group == group && r.Plural == plural }
 
+// GroupVersionKind names the kind as a scheme does.
+func (r *Resource) GroupVersionKind() schema.GroupVersionKind {
+	return schema.GroupVersionKind{Group: r.Group, Version: r.Version, Kind: r.Kind}
+}
+
 // offers reports whether the server takes a verb. A resource that did not come from discovery may take any.
 func (r *Resource) offers(verb string) bool {
 	return len(r.Verbs) == 0 || slices.Contains(r.Verbs, verb)

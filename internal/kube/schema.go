@@ -51,7 +51,7 @@ func (s *statusSchema) storeLocked(root gjson.Result) {
 }
 
 func (all *schemas) of(res *Resource) *statusSchema {
-	kind := schema.GroupVersionKind{Group: res.Group, Version: res.Version, Kind: res.Kind}
+	kind := res.GroupVersionKind()
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.known == nil {
@@ -88,7 +88,7 @@ func keepsStatusField(root gjson.Result, key, valueType string) bool {
 
 // storesNothingNew reports whether the server would turn the status want into have.
 func (c *Client) storesNothingNew(ctx context.Context, res *Resource, have, want gjson.Result) bool {
-	kind := schema.GroupVersionKind{Group: res.Group, Version: res.Version, Kind: res.Kind}
+	kind := res.GroupVersionKind()
 	if !res.Custom() {
 		return rawjson.Same(asBuiltIn(kind, have), asBuiltIn(kind, want))
 	}

@@ -131,7 +131,7 @@ func (c *Client) EditStatus(ctx context.Context, res *Resource, obj *Object, cha
 // withStorableConditions returns the wanted status of a built-in kind without what the server would
 // drop from the conditions that change. That never reads back, so it would be written again and again.
 func withStorableConditions(res *Resource, have, want gjson.Result) gjson.Result {
-	kind := schema.GroupVersionKind{Group: res.Group, Version: res.Version, Kind: res.Kind}
+	kind := res.GroupVersionKind()
 	text := want.Raw
 	for i, entry := range want.Get("conditions").Array() {
 		if slices.ContainsFunc(have.Get("conditions").Array(), func(stored gjson.Result) bool { return rawjson.Same(stored, entry) }) {

@@ -45,15 +45,11 @@ type source struct {
 func (s *source) kind(res *kube.Resource) *Kind {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	key := kindOf(res)
+	key := res.GroupVersionKind()
 	if s.kinds[key] == nil {
 		s.kinds[key] = &Kind{res, s.convert(res)}
 	}
 	return s.kinds[key]
-}
-
-func kindOf(res *kube.Resource) apischema.GroupVersionKind {
-	return apischema.GroupVersionKind{Group: res.Group, Version: res.Version, Kind: res.Kind}
 }
 
 // builtIn holds the Go types that have been converted.
@@ -76,7 +72,7 @@ func New(resources kube.Catalog) *Catalog {
 func otherVersions(resources kube.Catalog) (others kube.Catalog) {
 	for _, res := range resources {
 		other := *res
-		if other.Version = "v1"; res.Version != other.Version && scheme.Scheme.Recognizes(kindOf(&other)) {
+		if other.Version = "v1"; res.Version != other.Version && scheme.Scheme.Recognizes(other.GroupVersionKind()) {
 			others = append(others, &other)
 		}
 	}
@@ -99,7 +95,7 @@ func (c *Catalog) GoType(t reflect.Type) *Type {
 func (c *Catalog) AnyObject() *Type { return c.builtIn.anyObject }
 
 func (c *Catalog) ofGoType(res *kube.Resource) *Type {
-	if t, known := scheme.Scheme.AllKnownTypes()[kindOf(res)]; known {
+	if t, known := scheme.Scheme.AllKnownTypes()[res.GroupVersionKind()]; known {
 		return c.GoType(t)
 	}
 	return nil
@@ -207,7 +203,7 @@ func (c *Catalog) Find(spelling string) (*Kind, error) {
 func (c *Catalog) Of(res *kube.Resource) *Kind {
 	for _, s := range c.WithoutNames().sources {
 		offered := s.resources()
-		if i := slices.IndexFunc(offered, func(other *kube.Resource) bool { return kindOf(other) == kindOf(res) }); i >= 0 {
+		if i := slices.IndexFunc(offered, func(other *kube.Resource) bool { return other.GroupVersionKind() == res.GroupVersionKind() }); i >= 0 {
 			if kind := s.kind(offered[i]); kind.Type != nil {
 				return kind
 			}

@@ -4,12 +4,8 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"kite/internal/engine/health"
 	"kite/internal/kube"
 )
-
-// InspectPath is where the health server gives a list of [Report] to loopback clients.
-const InspectPath = health.ReportsPath
 
 // A Report is the state of one controller or task.
 type Report struct {

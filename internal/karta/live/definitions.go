@@ -131,7 +131,7 @@ func Find(ctx context.Context, client *kube.Client, definitions Definitions, kin
 		if !resource.Is(named.Group, named.Plural) {
 			continue
 		}
-		definition, err := definitions.Lookup(schema.GroupVersionKind{Group: resource.Group, Version: resource.Version, Kind: resource.Kind})
+		definition, err := definitions.Lookup(resource.GroupVersionKind())
 		if !errors.Is(err, karta.ErrNoDefinition) {
 			return Kind{Resource: resource, Definition: definition}, err
 		}
