@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"kite/internal/base/hosts"
 	"kite/internal/run"
@@ -168,6 +169,20 @@ func (f *clusterFlags) addTo(cmd *cobra.Command) {
 	for _, other := range []string{"kubeconfig", "context"} {
 		cmd.MarkFlagsMutuallyExclusive("local", other)
 	}
+}
+
+// addShowing is for a command that runs no script. It accepts all the flags, as it always
+// has, but its help has only those that choose the cluster, and the ones that are named.
+func (f *clusterFlags) addShowing(cmd *cobra.Command, shown ...string) {
+	own := pflag.NewFlagSet("", pflag.ContinueOnError)
+	own.AddFlagSet(cmd.Flags())
+	f.addTo(cmd)
+	shown = append(shown, "kubeconfig", "context", "local")
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if own.Lookup(flag.Name) == nil && !slices.Contains(shown, flag.Name) {
+			flag.Hidden = true
+		}
+	})
 }
 
 type logFlags struct {

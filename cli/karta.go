@@ -39,11 +39,8 @@ type kartaFlags struct {
 
 func addKartaFlags(cmd *cobra.Command) *kartaFlags {
 	f := new(kartaFlags)
-	f.script.cluster.addTo(cmd)
+	f.script.cluster.addShowing(cmd, "namespace")
 	cmd.Flags().Lookup("namespace").Usage = "the `NAMESPACE` (default that of the context)"
-	for _, unused := range []string{"health-address", "webhook-address", "webhook-cert-dir", "qps", "burst"} {
-		cobra.CheckErr(cmd.Flags().MarkHidden(unused))
-	}
 	return f
 }
 

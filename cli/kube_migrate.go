@@ -34,10 +34,7 @@ is lost. The command can be stopped and run again.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	var flags scriptFlags
-	flags.cluster.addTo(cmd)
-	for _, unused := range []string{"namespace", "health-address", "webhook-address", "webhook-cert-dir", "receiver-address"} {
-		cobra.CheckErr(cmd.Flags().MarkHidden(unused))
-	}
+	flags.cluster.addShowing(cmd, "qps", "burst")
 	dryRun := cmd.Flags().Bool("dry-run", false, "read all objects and say what would be done, but write nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("namespace") {

@@ -18,7 +18,7 @@ var exportedPackages = []string{
 	"kite/cli",
 }
 
-// docs/compatibility.md says what this holds, and how to pin a release.
+// docs/compatibility.md says what this holds, and docs/development.md how to pin a release.
 func TestReleasedSurfaceOnlyGrows(t *testing.T) {
 	const dir = "testdata/surface"
 	modules, release := Options{}.newModules()
