@@ -83,11 +83,17 @@ func (s templateSource) render(c *runtime.Call) (starlark.Value, error) {
 		return nil, err
 	}
 	for _, defined := range r.templates.Templates() {
-		eachBlock(defined.Root, addCheckpoint)
-		if missingKey == "error" {
-			eachBlock(defined.Root, addNoneChecks)
-			defined.Funcs(strictFunctions)
-		}
+		eachBlock(defined.Root, 0, func(block *parse.ListNode, ranges int) {
+			addCheckpoint(block)
+			if missingKey == "error" {
+				addNoneChecks(block)
+			}
+			countNesting(block, 1+ranges)
+		})
+	}
+	r.templates.Funcs(template.FuncMap{nestName: r.nest})
+	if missingKey == "error" {
+		r.templates.Funcs(strictFunctions)
 	}
 	data, err := object.ToJSON(c.Value("data"))
 	if err != nil {
@@ -119,52 +125,16 @@ func templateData(value gjson.Result) any {
 	return value.Value()
 }
 
-func eachBlock(block *parse.ListNode, visit func(*parse.ListNode)) {
-	if block == nil {
-		return
-	}
-	for _, node := range block.Nodes {
-		var branch parse.BranchNode
-		switch node := node.(type) {
-		case *parse.RangeNode:
-			branch = node.BranchNode
-		case *parse.IfNode:
-			branch = node.BranchNode
-		case *parse.WithNode:
-			branch = node.BranchNode
-		}
-		eachBlock(branch.List, visit)
-		eachBlock(branch.ElseList, visit)
-	}
-	visit(block)
-}
-
-// addCheckpoint starts a block with an empty write, since writing is the only
-// point at which a running template can be stopped.
-func addCheckpoint(block *parse.ListNode) {
-	block.Nodes = slices.Insert(block.Nodes, 0, parse.Node(&parse.TextNode{NodeType: parse.NodeText}))
-}
-
-// addNoneChecks turns each {{ .a }} of a block into {{ .a | present ".a" }}.
-func addNoneChecks(block *parse.ListNode) {
-	for _, node := range block.Nodes {
-		action, isAction := node.(*parse.ActionNode)
-		if !isAction || len(action.Pipe.Decl) > 0 {
-			continue
-		}
-		source := action.Pipe.String()
-		action.Pipe.Cmds = append(action.Pipe.Cmds, &parse.CommandNode{NodeType: parse.NodeCommand, Pos: action.Pos, Args: []parse.Node{
-			parse.NewIdentifier(presentName).SetPos(action.Pos),
-			&parse.StringNode{NodeType: parse.NodeString, Pos: action.Pos, Quoted: strconv.Quote(source), Text: source},
-		}})
-	}
-}
-
-const maxIncludeDepth = 100
+const (
+	maxIncludeDepth = 100
+	// maxNesting is far below the library's limit, since an error takes quadratic time to leave nested ranges.
+	maxNesting = 2000
+)
 
 var (
 	errTextTooLarge   = fmt.Errorf("the text is larger than the limit of %d MiB", maxTextSize>>20)
 	errIncludeTooDeep = fmt.Errorf("includes are nested more than %d deep", maxIncludeDepth)
+	errNestedTooDeep  = fmt.Errorf("templates and their ranges are nested more than %d deep", maxNesting)
 )
 
 // A rendering is one run of a template, and the writer of its text.
@@ -172,8 +142,9 @@ type rendering struct {
 	ctx       context.Context
 	templates *template.Template
 	// text ends with what the running includes have written, so one limit holds for all.
-	text  bytes.Buffer
-	depth int
+	text bytes.Buffer
+	// depth counts the running includes, and nesting the running templates with their ranges.
+	depth, nesting int
 }
 
 func (r *rendering) Write(p []byte) (int, error) {
@@ -184,6 +155,14 @@ func (r *rendering) Write(p []byte) (int, error) {
 		return 0, errTextTooLarge
 	}
 	return r.text.Write(p)
+}
+
+// nest counts levels that are entered, or with a negative number left. It prints nothing.
+func (r *rendering) nest(levels int) (string, error) {
+	if r.nesting += levels; r.nesting > maxNesting {
+		return "", errNestedTooDeep
+	}
+	return "", nil
 }
 
 // include returns the text of a defined template, so that a pipeline can go on with it.

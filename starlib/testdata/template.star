@@ -28,6 +28,10 @@ NESTED = '{{ define "r" }}{{ if . }}{{ include "r" (slice . 1) }}{{ else }}end{{
 assert.eq(template.render(NESTED, "x" * 99), "end")
 assert.fails(lambda: template.render(NESTED, "x" * 100), "includes are nested more than 100 deep")
 assert.true(len(template.try_render(NESTED, "x" * 100).error) < 300)
+CALLED = NESTED.replace("include", "template")
+assert.eq(template.render(CALLED + '{{ template "r" . }}', "x" * 1999), "endend")
+assert.fails(lambda: template.render(CALLED, "x" * 2000), "nested more than 2000 deep")
+assert.fails(lambda: template.render('{{ define "a" }}{{ range . }}{{ template "a" $ }}{{ end }}{{ end }}{{ template "a" . }}', [1]), "2000 deep")
 assert.fails(lambda: template.render('{{ indent 9000000 "a\\nb" | len }}'), "limit of 16 MiB")
 assert.fails(lambda: template.render('{{ define "a" }}{{ range 2000 }}{{ $ }}{{ end }}{{ end }}{{ include "a" . | len }}', "x" * 10000), "limit of 16 MiB")
 
