@@ -11,8 +11,8 @@ const (
 	unknownText = "{{}}"
 	// unknownKeys is the key of a line that stands for whole lines which an action prints.
 	unknownKeys = "_unknown_keys_"
-	// maxIncludes bounds the work on templates that include each other.
-	maxIncludes = 1000
+	// maxIncludes and maxIncludedBytes bound the work on templates that include each other.
+	maxIncludes, maxIncludedBytes = 1000, 1 << 20
 )
 
 var placesLines = regexp.MustCompile(`\{\{[^}]*\b(include|toYaml|toJson|n?indent)\b`)
@@ -33,9 +33,10 @@ func outline(text string) string {
 }
 
 type outliner struct {
-	defined  map[string]*parse.Tree
-	includes int
-	depth    int
+	defined       map[string]*parse.Tree
+	includes      int
+	includedBytes int
+	depth         int
 }
 
 func (o *outliner) block(block *parse.ListNode) string {
@@ -44,8 +45,8 @@ func (o *outliner) block(block *parse.ListNode) string {
 	}
 	var out strings.Builder
 	for _, node := range block.Nodes {
-		written := out.String()
-		startsLine := strings.TrimSpace(written[strings.LastIndex(written, "\n")+1:]) == ""
+		written := strings.TrimRight(out.String(), " \t\r")
+		startsLine := written == "" || strings.HasSuffix(written, "\n")
 		switch node := node.(type) {
 		case *parse.TextNode:
 			out.Write(node.Text)
@@ -107,13 +108,14 @@ func (o *outliner) action(pipe *parse.PipeNode, startsLine bool) string {
 func (o *outliner) include(name string) string {
 	const deepest = 10
 	tree := o.defined[name]
-	if tree == nil || o.includes == maxIncludes || o.depth == deepest {
+	if tree == nil || o.includes == maxIncludes || o.includedBytes > maxIncludedBytes || o.depth == deepest {
 		return unknownKeys + ": " + unknownText
 	}
 	o.includes++
 	o.depth++
 	text := o.block(tree.Root)
 	o.depth--
+	o.includedBytes += len(text)
 	return text
 }
 

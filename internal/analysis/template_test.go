@@ -5,6 +5,13 @@ import (
 	"testing"
 )
 
+func TestOutlineOfALargeRecursionIsBounded(t *testing.T) {
+	text := `{{ define "a" }}` + strings.Repeat("key: value\n", 20_000) + `{{ include "a" . }}{{ include "a" . }}{{ end }}{{ include "a" . }}`
+	if size := len(outline(text)); size > 4*maxIncludedBytes {
+		t.Errorf("the outline of %d bytes has %d", len(text), size)
+	}
+}
+
 func TestOutline(t *testing.T) {
 	for text, want := range map[string]string{
 		"kind: {{ .kind }}":                     "kind: {{ .kind }}",
