@@ -16,8 +16,11 @@ import (
 // maxKubeconfigData is the most that a Secret can hold.
 const maxKubeconfigData = 1 << 20
 
-// errNoKubeconfig leaves out the parser's message, which can quote the credentials.
-var errNoKubeconfig = errors.New("the text is not a kubeconfig; if it is a Secret's value, read it with k8s.secret_text")
+// These leave out the parser's message, which can quote the credentials.
+var (
+	errNoKubeconfig = errors.New("the text is not a kubeconfig; if it is a Secret's value, read it with k8s.secret_text")
+	errBadYAML      = errors.New("the text is not a kubeconfig: its YAML is broken, repeats a key, or passes the limit on nesting or aliases")
+)
 
 // parseKubeconfig reads a kubeconfig that may come from anyone, so it must not reach into this machine.
 func parseKubeconfig(data, context string) (*clientcmdapi.Config, error) {
@@ -27,6 +30,10 @@ func parseKubeconfig(data, context string) (*clientcmdapi.Config, error) {
 	text, err := input.Read("the text", strings.NewReader(data))
 	if err != nil {
 		return nil, err
+	}
+	// client-go would write out every alias, however large.
+	if _, err := input.Nodes("the text", text); err != nil {
+		return nil, errBadYAML
 	}
 	config, err := clientcmd.Load([]byte(text))
 	if err != nil || len(config.Clusters) == 0 {
