@@ -116,8 +116,12 @@ func (d *document) fill(t *Type, schema gjson.Result, name string) {
 }
 
 func (d *document) addFields(t *Type, properties gjson.Result, required []gjson.Result) {
+	isRequired := map[string]bool{}
+	for _, name := range required {
+		isRequired[name.Str] = true
+	}
 	properties.ForEach(func(key, schema gjson.Result) bool {
-		isSet := schema.Get("default").Exists() || slices.ContainsFunc(required, func(name gjson.Result) bool { return name.Str == key.Str })
+		isSet := schema.Get("default").Exists() || isRequired[key.Str]
 		t.Fields = append(t.Fields, &Field{
 			Name: key.Str, Type: d.convert(schema, t.Name+"."+key.Str),
 			Optional: !isSet || schema.Get("nullable").Bool(), doc: description{text: schema.Get("description").Str},

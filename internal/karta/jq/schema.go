@@ -31,15 +31,23 @@ type origin struct {
 	schema jsontree.Map
 }
 
+// descend keeps no path where anything may be, since nothing is reported there.
+func (o origin) descend(step string, schema jsontree.Map) origin {
+	if schema == nil {
+		return origin{}
+	}
+	return origin{o.path + step, schema}
+}
+
 // origins are all that one value may have. A constant has none.
 type origins []origin
 
 var anywhere = origins{{}}
 
-// maxOrigins and maxTracedQueries end the tracing of an expression that branches without bound.
+// maxOrigins and maxTracedSteps end the tracing of an expression that branches without bound.
 const (
-	maxOrigins       = 1000
-	maxTracedQueries = 100_000
+	maxOrigins     = 1000
+	maxTracedSteps = 100_000
 )
 
 // A symbol is a variable or a function. A function's body runs in the scope of its definition.
@@ -72,11 +80,11 @@ func (s scope) bind(patterns []*gojq.Pattern, value origins) scope {
 
 type tracer struct {
 	unknown []string
-	queries int
+	steps   int
 }
 
 func (t *tracer) query(q *gojq.Query, s scope, in origins) origins {
-	if t.queries++; q == nil || t.queries > maxTracedQueries || len(in) > maxOrigins {
+	if t.steps++; q == nil || t.steps > maxTracedSteps || len(in) > maxOrigins {
 		return anywhere
 	}
 	for _, f := range q.FuncDefs {
@@ -111,6 +119,9 @@ func signature(name string, arity int) string { return fmt.Sprintf("%s/%d", name
 func (t *tracer) term(term *gojq.Term, s scope, in origins) origins {
 	out := t.primary(term, s, in)
 	for _, suffix := range term.SuffixList {
+		if t.steps++; t.steps > maxTracedSteps {
+			return anywhere
+		}
 		if suffix.Iter {
 			out = out.entries()
 		} else if suffix.Index != nil {
@@ -198,7 +209,7 @@ func (t *tracer) field(of origins, name string) (out origins) {
 			schema, found = o.undeclared()
 		}
 		if found {
-			out = append(out, origin{o.path + "." + name, schema})
+			out = append(out, o.descend("."+name, schema))
 		}
 		declared = append(declared, jsontree.Keys(properties)...)
 	}
@@ -229,7 +240,7 @@ func (all origins) entries() (out origins) {
 		if !isList && o.schema["properties"] == nil {
 			schema, _ = o.undeclared()
 		}
-		out = append(out, origin{o.path + "[]", schema})
+		out = append(out, o.descend("[]", schema))
 	}
 	return out
 }

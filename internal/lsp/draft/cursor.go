@@ -100,10 +100,11 @@ func (b Bracket) FollowsLabel() bool { return b.Positional < b.Item }
 // IsCall reports whether the bracket holds the arguments of a call.
 func (b Bracket) IsCall() bool { return b.Mark == "(" && b.Owner != nil }
 
-// Brackets returns those around the cursor, the innermost first.
+// Brackets returns those around the cursor, the innermost first, and no more than a mend would close.
 func (c Cursor) Brackets() (all []Bracket) {
 	statement := slices.Concat(c.before, Phrase{c.Token}, c.after)
-	for _, open := range c.before.openBrackets() {
+	around := c.before.openBrackets()
+	for _, open := range around[:min(len(around), maxOpen)] {
 		sofar := c.before[open+1:].items()
 		b := Bracket{Mark: c.before[open].Text, Item: len(sofar) - 1, StartsItem: len(sofar[len(sofar)-1]) == 0, First: sofar[0]}
 		if isDef := open == 2 && c.before[0].is("def"); !isDef {

@@ -51,7 +51,9 @@ func statementLength(tokens Phrase) int {
 			if !looksContinued(tokens[:i], t) {
 				byLayout = min(byLayout, i)
 			}
-			if t.is("def", "return", "pass", "break", "continue", "load", "elif", "while") {
+			// Without the test of depth, each of many unclosed lines would be read to the end of the file.
+			isRunaway := depth > maxOpen && byLayout <= i
+			if isRunaway || t.is("def", "return", "pass", "break", "continue", "load", "elif", "while") {
 				return min(byLayout, i)
 			}
 		}
