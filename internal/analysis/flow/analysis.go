@@ -25,6 +25,7 @@ type Analysis struct {
 	frames      map[frameKey]*frame
 	nodes       map[nodeKey]*Node
 	lifted      map[starlark.Value]Set
+	integers    map[string]Set
 	folded      map[string]Set
 	ids         map[Value]int
 
@@ -81,6 +82,7 @@ func New(program *runtime.Program, thread *starlark.Thread, options Options) *An
 		chains: map[*resolve.Function]int{}, active: map[*resolve.Function]int{}, seen: map[syntax.Expr]*seen{},
 		definitions: map[string]definition{}, files: map[*runtime.File]*frame{}, frames: map[frameKey]*frame{},
 		nodes: map[nodeKey]*Node{}, lifted: map[starlark.Value]Set{}, folded: map[string]Set{}, ids: map[Value]int{},
+		integers:     map[string]Set{},
 		ownerClasses: map[*syntax.DotExpr][]*runtime.Class{},
 	}
 	for _, file := range program.Files {
@@ -205,6 +207,13 @@ func (a *Analysis) Lift(v starlark.Value) Set {
 			return Set{Text{Template: string(v)}}
 		}
 		return Set{Const{v}}
+	case starlark.Int:
+		// Large ones are pointers, and where address space is limited all are. Equal ones have to be one value.
+		digits := v.String()
+		if a.integers[digits] == nil {
+			a.integers[digits] = Set{Const{v}}
+		}
+		return a.integers[digits]
 	case starlark.Float: // NaN would never equal itself
 		return Typed("float")
 	case starlark.Tuple:

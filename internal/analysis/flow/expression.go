@@ -26,7 +26,7 @@ func (f *frame) eval(e syntax.Expr) Set {
 func (f *frame) compute(expression syntax.Expr) Set {
 	switch e := expression.(type) {
 	case *syntax.Literal:
-		return literal(e)
+		return f.literal(e)
 	case *syntax.Ident:
 		return f.variable(e)
 	case *syntax.ParenExpr:
@@ -84,7 +84,7 @@ func (f *frame) evalAll(expressions ...syntax.Expr) (all []Set) {
 	return all
 }
 
-func literal(e *syntax.Literal) Set {
+func (a *Analysis) literal(e *syntax.Literal) Set {
 	switch value := e.Value.(type) {
 	case string:
 		if e.Token == syntax.STRING {
@@ -94,8 +94,8 @@ func literal(e *syntax.Literal) Set {
 	case float64:
 		return Typed("float")
 	case int64:
-		if value <= math.MaxInt32 { // larger ones are pointers
-			return Set{Const{starlark.MakeInt64(value)}}
+		if value <= math.MaxInt32 {
+			return a.Lift(starlark.MakeInt64(value))
 		}
 	}
 	return Typed("int")
