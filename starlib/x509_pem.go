@@ -26,7 +26,11 @@ func encodePEM(blockType string, der []byte) starlark.String {
 
 // pemBlockArg returns the argument's first block whose type ends in blockType.
 func pemBlockArg(c *runtime.Call, name, blockType string) (*pem.Block, error) {
-	if text, err := input.Read(name, strings.NewReader(textArg(c, name))); err == nil {
+	given := textArg(c, name)
+	if len(given) > input.MaxFileSize {
+		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", name, input.MaxFileSize>>20)
+	}
+	if text, err := input.Read(name, strings.NewReader(given)); err == nil {
 		for block, rest := pem.Decode([]byte(text)); block != nil; block, rest = pem.Decode(rest) {
 			if strings.HasSuffix(block.Type, blockType) {
 				return block, nil

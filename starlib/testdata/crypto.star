@@ -67,4 +67,5 @@ for name in ["", "a b", "a..b", "a.*", "10.0.0.1", "é.test", "https://a", key]:
     refused("dns_names: item 1", dns_names = ["a", name])
 assert.fails(lambda: x509.ca(key, ""), "a CA needs a name")
 assert.fails(lambda: x509.parse(""), "pem: found no certificate")
+assert.fails(lambda: x509.parse("x" * (17 << 20)), "pem: larger than the limit of 16 MiB")
 assert.fails(lambda: x509.key("rsa-512"), "algorithm")

@@ -28,8 +28,9 @@ assert.eq([d("1s").milliseconds, d("1us").nanoseconds, d("90s").string, bool(d("
 assert.eq([d("1h") + d("1m"), d("1h") - d("1m"), 2 * d("1m"), d("1m") * 0.5, d("1m") / 4, -d("1s")], [d(s) for s in ["61m", "59m", "2m", "30s", "15s", "-1s"]])
 assert.eq([d("90m") / d("1h"), d("90m") // d("1h")], [1.5, 1])
 assert.eq(sorted([d("1d"), d("1s"), d("1h")]), [d("1s"), d("1h"), d("24h")])
-for bad in ["", "5", "d", "1w", "1h1d", "1d-1h", "999999999d"]:
+for bad in ["", "5", "d", "1w", "1h1d", "1d-1h"]:
     assert.fails(lambda: d(bad), "is not a duration; write a number and a unit")
+assert.fails(lambda: d("999999999d"), "longer than the limit of 292 years")
 assert.fails(lambda: d("200d") * 1000, "limit of 292 years")
 assert.fails(lambda: d("1s") / 0, "division by zero")
 assert.fails(lambda: 1 / d("1s"), "unknown binary op")

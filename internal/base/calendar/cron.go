@@ -33,7 +33,7 @@ var parser = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month 
 func ParseCron(line string, zone *time.Location) (*Cron, error) {
 	c := &Cron{line: strings.Join(strings.Fields(line), " "), zone: zone}
 	if err := c.parse(); err != nil {
-		return nil, fmt.Errorf(`%q is not a schedule such as "30 2 * * MON-FRI", "@daily" or "@every 30s": %w`, line, err)
+		return nil, fmt.Errorf(`%.200q is not a schedule such as "30 2 * * MON-FRI", "@daily" or "@every 30s": %w`, line, err)
 	}
 	return c, nil
 }

@@ -163,7 +163,7 @@ func (e *endpoint) admit(r *http.Request, body *listen.Body) (Request, *refusal)
 	case !proved && !e.Guard.acceptsSignature(signature, text):
 		return Request{}, e.turnAway()
 	case !e.callers.Allow():
-		return Request{}, &tooMany
+		return Request{}, &refusal{http.StatusTooManyRequests, fmt.Sprintf("too many requests; the limit is %g a second", e.Rate)}
 	}
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
@@ -186,11 +186,9 @@ func (e *endpoint) read(body *listen.Body) ([]byte, *refusal) {
 	return data, nil
 }
 
-var tooMany = refusal{http.StatusTooManyRequests, "too many requests"}
-
 func (e *endpoint) turnAway() *refusal {
 	if !e.strangers.Allow() {
-		return &tooMany
+		return &refusal{http.StatusTooManyRequests, "too many requests"}
 	}
 	return &refusal{http.StatusUnauthorized, "the request lacks " + e.Guard.wants()}
 }
