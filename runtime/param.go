@@ -116,9 +116,13 @@ func OneOf(choices ...string) *Type {
 	})
 }
 
-// IntRange returns the type of the integers from low to high.
+// IntRange returns the type of the integers from low to high. Its name states the bounds, but no high one above a billion.
 func IntRange(low, high int) *Type {
-	return &Type{Name: "int", Check: func(v starlark.Value) error {
+	name := fmt.Sprintf("int from %d", low)
+	if high <= 1e9 {
+		name += fmt.Sprintf(" to %d", high)
+	}
+	return &Type{Name: name, Check: func(v starlark.Value) error {
 		if err := checkInt(v); err != nil {
 			return err
 		}
