@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // byChance matches what differs between any two runs: times, UIDs, cluster IPs, keys and certificates.
@@ -32,6 +33,9 @@ func (e *Env) CompareWithWholeObjects(command Command) string {
 		slices.Sort(outcome)
 		return kite.Stdout(), outcome
 	}
+	// Times have whole seconds. One that a preview sets has to differ from the stored one in both diffs.
+	stored := time.Now().Unix()
+	Eventually(e.t, func() error { return Equal("a later second", time.Now().Unix() > stored, true) })
 	stdout, trimmed := preview()
 	if _, whole := preview("--whole-objects"); !slices.Equal(trimmed, whole) {
 		e.t.Errorf("with trimming:\n%s\n\nwith whole objects:\n%s", strings.Join(trimmed, ""), strings.Join(whole, ""))
