@@ -114,6 +114,7 @@ TOTAL +- +- +1 +250m +0 +4 +4 +500m +2Gi +10 +`, "gap: Sweep .*/007: no Karta de
 func TestKartaGetNamesAClaimThatRowsShare(t *testing.T) {
 	t.Parallel()
 	k := kartaRuns{Env: testenv.New(t), t: t}
+	k.Needs(testenv.DeviceClaims)
 	for _, name := range []string{"common", "own"} {
 		k.Apply(`{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: ` + name + `},
 			spec: {devices: {requests: [{name: g, exactly: {deviceClassName: gpu.nvidia.com, count: 2}}]}}}`)

@@ -221,6 +221,7 @@ k8s.control("pods", reconcile = lambda pod: print(var_str("text"), var_float("ra
 func TestHelmWebhookKeepsItsCertificate(t *testing.T) {
 	t.Parallel()
 	env, work := testenv.New(t), testenv.New(t)
+	work.Needs(testenv.SleepHooks)
 	p := testenv.Start(t, testenv.Command{
 		Files: map[string]string{"webhook.star": `k8s.webhook("/", validate = lambda obj: {"allowed": False, "message": "not here"})`},
 		Args: []string{"kube", "gen-webhook-artifacts", "--image=kite", "--rule=resource=limitranges", "--watch-namespace", work.Namespace,

@@ -175,6 +175,7 @@ func TestLifeCycleWithKubectl(t *testing.T) {
 // checkConversion upgrades to a release with a second version of the kind, and has the API server call its webhook.
 func checkConversion(t *testing.T, with tool) {
 	s := newShipment(t, with)
+	s.env.Needs(testenv.SleepHooks)
 	s.must(with.apply(s, filepath.Join(s.first, "out"), false))
 	testenv.Eventually(t, func() error {
 		_, _, err := s.env.TryKubectl(s.note("old"), "create", "--validate=false", "-f", "-")

@@ -12,6 +12,7 @@ import (
 func TestReceiverGetsAServiceAndItsRights(t *testing.T) {
 	t.Parallel()
 	env := testenv.New(t)
+	env.Needs(testenv.SleepHooks)
 	env.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: hook}, stringData: {token: sesame}}`)
 	env.Apply(`{apiVersion: v1, kind: LimitRange, metadata: {name: a}}`)
 	in := install(t, env, writeFiles(t, map[string]string{"controller.star": `

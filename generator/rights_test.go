@@ -280,6 +280,7 @@ const webhookExample = "scheduler-webhook"
 func TestWebhookRightsAreEnoughAndNoMore(t *testing.T) {
 	t.Parallel()
 	env, work := testenv.New(t), testenv.New(t)
+	env.Needs(testenv.SleepHooks)
 	generated := testenv.Start(t, testenv.Command{Dir: filepath.Join(testenv.Root(), "examples", webhookExample), Args: []string{
 		"kube", "gen-webhook-artifacts", "--webhook", webhookExample + ".star", "--image=kite", "-n", env.Namespace,
 		"--watch-namespace", work.Namespace, "--rule", "group=batch resource=cronjobs operations=CREATE",

@@ -27,6 +27,7 @@ k8s.webhook("/policy", validate = validate, mutate = mutate)
 func TestValidationFollowsMutationAndRegeneratingKeepsTrust(t *testing.T) {
 	t.Parallel()
 	cluster := testenv.NewPrivate(t, testenv.APIServerOnly)
+	cluster.Needs(testenv.SleepHooks)
 	work, port := cluster.NewNamespace(), testenv.FreePort(t)
 	release := func(script string, flags ...string) (*installation, *testenv.Process) {
 		generated := cluster.Start(testenv.Command{Files: map[string]string{"webhook.star": script}, Args: append([]string{

@@ -116,6 +116,7 @@ func (c client) sees(schedules ...string) {
 func TestAnOperatorMovesToANewVersionAndRetiresTheOld(t *testing.T) {
 	t.Parallel()
 	cluster := testenv.NewPrivate(t, testenv.APIServerOnly)
+	cluster.Needs(testenv.SleepHooks)
 	o, work := &operator{t: t, env: cluster.Env, port: testenv.FreePort(t)}, cluster.NewNamespace()
 	old, current := client{t, work, "v1alpha1", oldBackups, "cron"}, client{t, work, "v1", newBackups, "schedule"}
 	const compare, script = "--compare-crds=installed", versionsExample + ".star"
@@ -233,6 +234,7 @@ func parseStream(t *testing.T, stream string) gjson.Result {
 func TestManifestsTakeOverAConversionFromALocalRun(t *testing.T) {
 	t.Parallel()
 	cluster := testenv.NewPrivate(t, testenv.APIServerOnly)
+	cluster.Needs(testenv.SleepHooks)
 	cluster.RunFile(filepath.Join(testenv.Root(), "examples", versionsExample, versionsExample+".star"), "--once").WaitExit(0)
 	o := &operator{t: t, env: cluster.Env, port: testenv.FreePort(t)}
 	o.release(o.generate("gen-webhook-artifacts", "--webhook="+versionsExample+".star"))

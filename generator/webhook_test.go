@@ -41,6 +41,7 @@ func TestWebhooksWorkAsGenerated(t *testing.T) {
 	generated := generateWebhooks(t, policyScript, "--rule=group=batch resource=jobs operations=create path=/mutate", "--rule=group=core resource=secrets path=/validate")
 	generated.WaitExit(0)
 	env := testenv.NewPrivate(t, testenv.APIServerOnly)
+	env.Needs(testenv.SleepHooks)
 	if _, stderr, err := env.TryKubectl(generated.Stdout(), "apply", "-n", "policy", "-f", "-"); err != nil || stderr != "" {
 		t.Fatalf("kubectl apply: %v: %s", err, stderr)
 	}

@@ -35,13 +35,21 @@ func TestWithoutACluster(t *testing.T) {
 
 func TestWithACluster(t *testing.T) {
 	t.Parallel()
-	scripttest.Run(t, "testdata/cluster.star", scripttest.Config{
-		Modules: func(t *testing.T) []*runtime.Module {
-			env := testenv.New(t)
-			return modules(t, kube.Options{Kubeconfig: env.Kubeconfig, Namespace: env.Namespace})
-		},
-		Options: runtime.Options{Permissions: runtime.DefaultPermissions},
-	})
+	scripttest.Run(t, "testdata/cluster.star", onCluster)
+}
+
+func TestWithDeviceClaims(t *testing.T) {
+	t.Parallel()
+	testenv.New(t).Needs(testenv.DeviceClaims)
+	scripttest.Run(t, "testdata/claims.star", onCluster)
+}
+
+var onCluster = scripttest.Config{
+	Modules: func(t *testing.T) []*runtime.Module {
+		env := testenv.New(t)
+		return modules(t, kube.Options{Kubeconfig: env.Kubeconfig, Namespace: env.Namespace})
+	},
+	Options: runtime.Options{Permissions: runtime.DefaultPermissions},
 }
 
 const printPods = `print("pods:", karta.workload({"apiVersion": "batch/v1", "kind": "Job", "spec": {"template": {"spec": {"containers": [{"name": "a"}]}}}}).pods)`

@@ -41,6 +41,7 @@ func looseCRD(group, version, kind, scope string) string {
 func TestListFollowsTheCluster(t *testing.T) {
 	t.Parallel()
 	env := testenv.NewPrivate(t, testenv.APIServerOnly).Env
+	env.Needs(testenv.DeviceClaims)
 	env.Apply(karta.CRD())
 	env.Apply(ledger)
 	kite := env.Run(printsList)
@@ -156,6 +157,7 @@ func TestListCountsOnceWhileACacheLags(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	t.Parallel()
 	env := testenv.New(t)
+	env.Needs(testenv.DeviceClaims)
 	env.Apply(claimTemplate + "\n---\n" + claimingJob + "\n---\n" + fmt.Sprintf(`
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: %[1]s}, rules: [
   {apiGroups: [run.ai], resources: [kartas], verbs: [list, watch]}, {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch]}]}
@@ -180,6 +182,7 @@ print("list:", karta.try_list().reason)`}})
 func TestWatchedListOutlivesARefusedLookup(t *testing.T) {
 	t.Parallel()
 	env := testenv.New(t)
+	env.Needs(testenv.DeviceClaims)
 	env.Apply(ledger + "\n---\n" + claimTemplate + "\n---\n" + claimingJob)
 	var allowed atomic.Bool
 	command := env.Script(printsList)

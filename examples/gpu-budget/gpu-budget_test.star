@@ -13,6 +13,10 @@ def clean_up():
             k8s.delete(obj, missing_ok = True)
     test.eventually(lambda: not k8s.list("pods"))
 
+def need_claims():
+    if "resource.k8s.io/v1" not in [resource.group_version for resource in k8s.api_resources()]:
+        skip("device claims need Kubernetes 1.34")
+
 def expect(kind, name, suspended, verdict):
     def check():
         obj = k8s.get(kind, name)
@@ -76,6 +80,7 @@ def test_counts_slices_and_claims():
     k8s.apply(job("sliced", {"nvidia.com/mig-7g.80gb": 8}))
     expect("job", "sliced", True, "held")
 
+    need_claims()
     claimed = k8s.apply(job("claimed", {}, claims = [{"name": "gpus", "resourceClaimTemplateName": "eight"}]))
     test.eventually(lambda: [event for event in k8s.events(claimed) if event.reason == "GPUCountUncertain"])
     devices = {"requests": [{"name": "gpus", "exactly": {"deviceClassName": "gpu.nvidia.com", "count": 8}}]}
@@ -83,6 +88,7 @@ def test_counts_slices_and_claims():
     expect("job", "claimed", True, "held")
 
 def test_a_shared_claim_counts_once():
+    need_claims()
     devices = {"requests": [{"name": "gpus", "exactly": {"deviceClassName": "gpu.nvidia.com", "count": 4}}]}
     k8s.apply({"apiVersion": "resource.k8s.io/v1", "kind": "ResourceClaim", "metadata": {"name": "four"}, "spec": {"devices": devices}})
     start("4")

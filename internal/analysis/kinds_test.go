@@ -5,9 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/util/version"
-	"k8s.io/client-go/discovery"
-
 	"kite/internal/kube"
 	"kite/internal/testing/testenv"
 )
@@ -16,19 +13,16 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestBuiltInKindsMatchTheServer(t *testing.T) {
 	t.Parallel()
-	client, err := kube.Connect(t.Context(), kube.Options{Kubeconfig: testenv.New(t).NewIdentity().Kubeconfig})
+	env := testenv.New(t)
+	env.Needs(testenv.AllBuiltInKinds)
+	client, err := kube.Connect(t.Context(), kube.Options{Kubeconfig: env.NewIdentity().Kubeconfig})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer client.Close()
-	server, err := discovery.NewDiscoveryClientForConfigOrDie(client.Config()).ServerVersion()
-	if err != nil {
-		t.Fatal(err)
-	}
-	old := version.MustParse(server.GitVersion).LessThan(version.MajorMinor(1, 37))
 	for _, ours := range builtInKinds() {
 		// An older CSINode has no status at all, so no script can lack the right to write it.
-		statusIsNewer := old && ours.Kind == "CSINode"
+		statusIsNewer := ours.Kind == "CSINode" && !env.Has(testenv.CSINodeStatus)
 		for _, name := range slices.Concat(ours.ShortNames, []string{ours.String(), ours.Plural, strings.ToLower(ours.Kind)}) {
 			got, _ := builtInKinds().Find(name)
 			want, err := client.Known(name)

@@ -105,6 +105,9 @@ func (e *Env) TryKubectl(stdin string, args ...string) (stdout, stderr string, e
 	defer cancel()
 	cmd := exec.CommandContext(ctx, e.cluster.Kubectl, args...)
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "KUBECACHEDIR="+filepath.Dir(kubeconfig), "KUBERC=off")
+	if strings.HasPrefix(strings.TrimSpace(stdin), "{") {
+		stdin = "---\n" + stdin // or an older kubectl takes YAML in braces for JSON
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &errOut
 	if err = cmd.Run(); err != nil {
 		err = fmt.Errorf("kubectl %s: %w\n%s", strings.Join(args, " "), err, &errOut)

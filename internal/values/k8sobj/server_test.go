@@ -9,8 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/version"
-	"k8s.io/client-go/discovery"
 
 	"kite/internal/base/input"
 	"kite/internal/testing/testenv"
@@ -27,8 +25,7 @@ func TestOnAPIServer(t *testing.T) {
 
 func checkEveryResource(t *testing.T, env *testenv.Env) {
 	namespaced := strings.Fields(env.Kubectl("api-resources", "--namespaced", "-o", "name"))
-	server := must(discovery.NewDiscoveryClientForConfigOrDie(env.Config).ServerVersion())
-	hasMutatingPolicies := version.MustParse(server.GitVersion).AtLeast(version.MajorMinor(1, 36))
+	env.Needs(testenv.AllBuiltInKinds)
 	built := map[string]bool{}
 	for _, text := range emitted(t, must(input.ReadFile("testdata/server/every_resource.star"))) {
 		var manifest unstructured.Unstructured
@@ -37,8 +34,8 @@ func checkEveryResource(t *testing.T, env *testenv.Env) {
 		}
 		kind := manifest.GroupVersionKind()
 		built[constructed(kind).Kind] = true
-		if strings.HasPrefix(kind.Kind, "MutatingAdmissionPolicy") && !hasMutatingPolicies {
-			t.Logf("Kubernetes %s has no %s", server, kind)
+		if strings.HasPrefix(kind.Kind, "MutatingAdmissionPolicy") && !env.Has(testenv.MutatingPolicies) {
+			t.Logf("this Kubernetes has no %s", kind)
 			continue
 		}
 		plural, _ := meta.UnsafeGuessKindToResource(kind)
