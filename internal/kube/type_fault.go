@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"encoding/json"
 	"regexp"
 	"strconv"
 	"strings"
@@ -61,12 +60,37 @@ func withoutLongValues(message string) string {
 	)
 	parts := strings.Split(message, marker)
 	for i, part := range parts[1:] {
-		var value json.RawMessage
-		if strings.HasPrefix(part, "{") && json.NewDecoder(strings.NewReader(part)).Decode(&value) == nil && len(value) > longest {
-			parts[i+1] = "{...}" + part[len(value):]
+		if length := mappingLength(part); length > longest {
+			parts[i+1] = "{...}" + part[length:]
 		}
 	}
 	return strings.Join(parts, marker)
+}
+
+var (
+	// mappingStart matches JSON, and the Go syntax of older servers: core.PodSpec{ or map[string]interface {}{.
+	mappingStart  = regexp.MustCompile(`^(?:[\w.*&\[\]]*\w(?: \{\})?)?\{`)
+	stringOrBrace = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[{}]`)
+)
+
+// mappingLength returns that of the mapping at the start of a text, or 0.
+func mappingLength(text string) int {
+	start, depth := len(mappingStart.FindString(text)), 1
+	if start == 0 {
+		return 0
+	}
+	for _, token := range stringOrBrace.FindAllStringIndex(text[start:], -1) {
+		switch text[start+token[0]] {
+		case '{':
+			depth++
+		case '}':
+			depth--
+		}
+		if depth == 0 {
+			return start + token[1]
+		}
+	}
+	return 0
 }
 
 // plainTypeFault spells the decoder's words as "spec.replicas: got string, want int32".
