@@ -34,7 +34,7 @@ func (k *K8s) containerBuiltins() []*runtime.Builtin {
 			Uses: edits, Returns: subject,
 		}, setEnv),
 		k.remote(runtime.Builtin{
-			Name: "set_resources", Doc: "Sets the given requests and limits; None removes one. A Pod is resized in place." + which,
+			Name: "set_resources", Doc: "Sets the given requests and limits; None removes one. A Pod is resized in place, which needs Kubernetes 1.33." + which,
 			Params: kindAndName(), Keywords: []runtime.Param{runtime.Dict.Opt("requests"), runtime.Dict.Opt("limits"), container},
 			Uses: append(uses("kind", "get"), runtime.Use{Param: "kind", Verbs: []string{"patch"}, PodSubresource: resize}), Returns: subject,
 		}, setResources),
