@@ -183,6 +183,7 @@ func exampleJobs(t *testing.T) map[string]job {
 		"office-hours": officeHoursJob(),
 		"service-ca":   serviceCAJob,
 		"gpu-budget": {saved: []string{"deployments", "statefulsets", "jobs"}, do: func(t *testing.T, env *testenv.Env, _ pod) {
+			env.Needs(testenv.DeviceClaims)
 			env.Apply(sample(t, "gpu-budget", "sample.yaml") + "\n---\n" + claimingPod)
 			spec := env.Get("deployment", "inference").Get("spec.{selector,template}").Raw
 			env.Apply(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: store}, spec: ` + spec + `}`)

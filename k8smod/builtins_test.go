@@ -69,6 +69,7 @@ func fixtureModule(t *testing.T, env *testenv.Env, user *testenv.Identity) *runt
 			helper("other_namespace", func() starlark.Value { return starlark.String(env.NewNamespace().Namespace) }),
 			helper("custom_api_version", func() starlark.Value { return starlark.String(env.InstallCRD("Widget").APIVersion) }),
 			helper("unused_address", func() starlark.Value { return starlark.String(fmt.Sprint("https://127.0.0.1:", testenv.FreePort(t))) }),
+			helper("needs_resizing", func() starlark.Value { env.Needs(testenv.PodResizing); return starlark.None }),
 			helper("node", func() starlark.Value { addNode(t, env); return starlark.String(env.Namespace) }),
 		},
 	}

@@ -125,8 +125,8 @@ func TestACompletionReplacesWhatWasTyped(t *testing.T) {
 		{handler(`print("😀", pod.status.pha‸`), "phase", "pha → phase: string"},
 		{handler(`print("😀", pod.status.‸)`), "phase", " → phase: string"},
 		{`k8s.get("apps/v‸", "é")`, "apps/v1/Deployment", "apps/v → apps/v1/Deployment: apps/v1/Deployment"},
-		{`k8s.control("pods", wor‸)`, "workers=", "wor → workers=: int"},
-		{`k8s.control("pods", wor‸ = 2)`, "workers=", "wor → workers: int"},
+		{`k8s.control("pods", wor‸)`, "workers=", "wor → workers=: int from 1 to 1000"},
+		{`k8s.control("pods", wor‸ = 2)`, "workers=", "wor → workers: int from 1 to 1000"},
 	} {
 		item := e.ask("completion", test.text).Get(fmt.Sprintf("#(label==%q)", test.label))
 		got := fmt.Sprintf("%s → %s: %s", e.textIn("main.star", item.Get("textEdit.range")), item.Get("textEdit.newText"), item.Get("detail"))

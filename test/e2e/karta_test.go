@@ -75,6 +75,7 @@ func TestKartaController(t *testing.T) {
 	w.followsAnEditedDefinition()
 	kite.Stop()
 
+	cluster.Needs(testenv.KeywordsInCEL) // JobSet's CRD has one
 	jobSet.start(t, cluster)
 	kite = w.control(lwsKind + "," + jobSetKind)
 	w.labelsASuspendedJobSet()

@@ -115,7 +115,7 @@ func failDiscovery(group string, failing *atomic.Bool) func(*testenv.Exchange) {
 	return func(x *testenv.Exchange) {
 		switch {
 		case !failing.Load():
-		case x.Group == group:
+		case x.Group == group, x.HTTP.URL.Path == "/apis/"+group+"/v1": // an older server is asked for each group
 			x.Fail(http.StatusServiceUnavailable)
 		case x.HTTP.URL.Path == "/apis":
 			x.HTTP.Header.Del("Accept-Encoding")
@@ -123,7 +123,10 @@ func failDiscovery(group string, failing *atomic.Bool) func(*testenv.Exchange) {
 				body, _ := io.ReadAll(reply.Body)
 				_ = reply.Body.Close()
 				i := slices.IndexFunc(gjson.GetBytes(body, "items.#.metadata.name").Array(), func(name gjson.Result) bool { return name.Str == group })
-				stale := rawjson.Set(string(body), fmt.Sprintf("items.%d.versions", i), `[{"version":"v1","freshness":"Stale"}]`)
+				stale := string(body)
+				if i >= 0 {
+					stale = rawjson.Set(stale, fmt.Sprintf("items.%d.versions", i), `[{"version":"v1","freshness":"Stale"}]`)
+				}
 				reply.Header.Del("Content-Length")
 				reply.Body = io.NopCloser(strings.NewReader(stale))
 			})

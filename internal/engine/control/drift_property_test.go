@@ -272,7 +272,7 @@ func (r *driftRun) predict(s *driftSample, edited gjson.Result) {
 	s.edited = edited
 	expected, err := s.tryApply()
 	// An item that has lost its key is an internal error to the server.
-	if apierrors.IsInvalid(err) || err != nil && strings.Contains(err.Error(), "omits all key fields") {
+	if apierrors.IsInvalid(err) || err != nil && strings.Contains(err.Error(), "has an element that omits") {
 		r.tally[mergeRefused]++
 		err = nil
 	}

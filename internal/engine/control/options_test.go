@@ -56,6 +56,7 @@ func TestLeaseCanLiveInAnotherNamespace(t *testing.T) {
 
 func TestGenerationFilterCoversPodsOnRequest(t *testing.T) {
 	w := newWorld(t)
+	w.Needs(testenv.PodGenerations)
 	pod := func(name string) {
 		w.Apply(`{apiVersion: v1, kind: Pod, metadata: {name: ` + name + `, annotations: {kite/simulate: pending}}, spec: {containers: [{name: main, image: example}]}}`)
 	}

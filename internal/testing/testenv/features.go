@@ -15,6 +15,9 @@ type Feature struct {
 // The features that tests depend on.
 var (
 	SleepHooks       = Feature{"a preStop hook that sleeps", 30}
+	KeywordsInCEL    = Feature{"a field named namespace in a CRD's rules", 32}
+	PodGenerations   = Feature{"a generation of Pods", 33}
+	PodResizing      = Feature{"the resize subresource of Pods", 33}
 	DeviceClaims     = Feature{"resource.k8s.io/v1", 34}
 	AllBuiltInKinds  = Feature{"every kind that kite knows", 34}
 	MutatingPolicies = Feature{"MutatingAdmissionPolicy", 36}

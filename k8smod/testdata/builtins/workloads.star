@@ -53,6 +53,7 @@ assert.fails(lambda: k8s.set_resources("deploy", "web"), "needs requests= or lim
 assert.fails(lambda: k8s.set_resources("deploy", "web", limits = {"cpu": "lots"}), "quantities must match")
 
 --- set_resources resizes a Pod
+fixture.needs_resizing()
 container = {"name": "app", "image": "app", "resources": {"requests": {"cpu": "100m"}}}
 k8s.create(k8s.obj.pod(name = "a", annotations = {"kite/simulate": "pending"}, containers = [container]))
 assert.eq(k8s.set_resources("pod", "a", requests = {"cpu": "200m"}).spec.containers[0].resources.requests.cpu, "200m")
