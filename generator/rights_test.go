@@ -87,6 +87,7 @@ func exampleJobs(t *testing.T) map[string]job {
 				env.Apply(`{apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: []}}`)
 				kite.WaitOutput("saw " + env.Namespace)
 				kite.WaitCount("msg=leading", 3)
+				kite.Stop() // the last replica frees the group's Lease by an update
 			},
 		},
 		"max-replicas": {do: func(t *testing.T, env *testenv.Env, _ pod) {

@@ -57,7 +57,9 @@ func needOnLease(lease Lease, name, why string) Need {
 }
 
 func needsToShare(lease Lease) []Need {
-	needs := []Need{needOnLease(lease, lease.Name, "shards")}
+	group := needOnLease(lease, lease.Name, "shards")
+	group.Verbs = append(group.Verbs, "patch")
+	needs := []Need{group}
 	for index := range lease.Shards {
 		needs = append(needs, needOnLease(lease, lease.OfRange(index), "shards"))
 	}

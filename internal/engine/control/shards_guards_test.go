@@ -1,10 +1,16 @@
 package control_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"kite/internal/testing/testenv"
 )
@@ -38,6 +44,61 @@ func TestAReplicaThatLacksARightTakesNoRange(t *testing.T) {
 			f.awaitEvenShares(append(f.replicas, broken)...)
 		})
 	}
+}
+
+func TestARenewalCannotLoseARace(t *testing.T) {
+	f := newCrew(t)
+	steady := f.join()
+	f.awaitEvenShares(steady)
+
+	// The other replica renews ahead of each write, as it would if this one's requests were slow.
+	health := newHealth(t)
+	command := f.command(sharded, health.flag())
+	command.Proxy = f.NewProxy()
+	leases := f.Dynamic.Resource(coordinationv1.SchemeGroupVersion.WithResource("leases")).Namespace(f.Namespace)
+	version := func(ctx context.Context) string {
+		lease, err := leases.Get(ctx, "script", metav1.GetOptions{})
+		if err != nil {
+			return ""
+		}
+		return lease.GetResourceVersion()
+	}
+	command.Proxy.SetHook(func(x *testenv.Exchange) {
+		if ctx := x.HTTP.Context(); x.IsWrite() && x.Name == "script" {
+			before := version(ctx)
+			_ = wait.PollUntilContextCancel(ctx, 50*time.Millisecond, false, func(ctx context.Context) (bool, error) { return version(ctx) != before, nil })
+		}
+	})
+	slow := &replica{f.Start(command), health}
+	f.awaitEvenShares(steady, slow)
+	slow.Stop()
+	lease := f.Get("lease", "script")
+	expect(t, "replicas that are listed", strings.Count(lease.Str("metadata.annotations"), "kite/replica."), 1)
+	expectRequests(t, slow.Requests().Name("script").Code(http.StatusConflict), 0)
+}
+
+func TestReplicasGoOnAfterTheirLeaseIsErased(t *testing.T) {
+	f := newCrew(t)
+	first, second := f.join(), f.join()
+	f.awaitEvenShares(first, second)
+	for _, erase := range []func(){
+		func() { f.Patch("lease", "script", "metadata: {annotations: null}") },
+		func() { f.Patch("lease", "script", "spec: {holderIdentity: null}") },
+		func() { f.Delete("lease", "script") },
+	} {
+		erase()
+		testenv.Eventually(t, func() error {
+			var annotations string
+			for _, lease := range f.List("leases") {
+				if lease.Name() == "script" && lease.Str("spec.holderIdentity") != "" {
+					annotations = lease.Str("metadata.annotations")
+				}
+			}
+			return testenv.Equal("replicas that are listed", strings.Count(annotations, "kite/replica."), 2)
+		})
+		f.awaitEvenShares(first, second)
+	}
+	f.expectTurns()
 }
 
 func TestScriptsThatShareRangesByAccidentSaySo(t *testing.T) {

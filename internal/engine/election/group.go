@@ -180,6 +180,7 @@ func (g *Group) keepBalance(ctx context.Context, log *slog.Logger) {
 			log.Warn(logged)
 		}
 	}
+	g.roster.announce(false, nil, "") // in case a last renewal lands after the release
 	g.mu.Lock()
 	all := slices.Collect(maps.Values(g.ranges))
 	g.mu.Unlock()

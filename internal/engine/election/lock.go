@@ -37,9 +37,13 @@ func newLock(client *kube.Client, e *Election) (lock, error) {
 	if err != nil {
 		return lock{}, err
 	}
+	var getter coordination.LeasesGetter = dutyLeases{leases, e}
+	if roster := e.rules.roster; roster != nil {
+		getter = groupLeases{dutyLeases{leases, e}, roster}
+	}
 	return lock{election: e, Interface: &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: e.lease.Namespace, Name: e.lease.Name},
-		Client:     dutyLeases{leases, e},
+		Client:     getter,
 		LockConfig: resourcelock.ResourceLockConfig{Identity: e.lease.Identity},
 	}}, nil
 }
@@ -83,7 +87,7 @@ func (l lock) release() (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
 	// A renewal that was cut short may still land between the read and the write.
-	// The other replicas of a group renew all the time.
+	// So may a replica that joins a group.
 	for range 8 {
 		if err = l.tryRelease(ctx); !apierrors.IsConflict(err) {
 			break

@@ -1,8 +1,11 @@
 package election
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"maps"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,12 +16,19 @@ import (
 	"kite/internal/kube/rawjson"
 )
 
-// rosterAnnotation, on the Lease of a group, holds a [standing] for each of its replicas.
-const rosterAnnotation = "kite/replicas"
+// The Lease of a group has an annotation with the [standing] of each replica, so that each can renew by itself.
+const standingPrefix = "kite/replica."
+
+// standingKey has a hash, since a replica's name can be too long for a key.
+func standingKey(replica string) string {
+	sum := sha256.Sum256([]byte(replica))
+	return standingPrefix + hex.EncodeToString(sum[:8])
+}
 
 // A standing is what a replica says of itself each time that it renews the group's Lease.
 type standing struct {
-	Renewals int `json:"renewals"`
+	Replica  string `json:"replica"`
+	Renewals int    `json:"renewals"`
 	// Takes is false while it starts and while it stops.
 	Takes  bool  `json:"takes"`
 	Ranges []int `json:"ranges,omitempty"`
@@ -52,10 +62,14 @@ const goneMemory = 4 * LeaseDuration
 
 // saw takes in a version of the Lease, which was asked for at a time.
 func (r *roster) saw(lease *coordinationv1.Lease, asked time.Time) {
-	var listed map[string]standing
+	listed := map[string]standing{}
 	if holder := lease.Spec.HolderIdentity; holder != nil && *holder == r.holder {
-		// An annotation that someone has broken lists nobody, until each replica has renewed again.
-		_ = json.Unmarshal([]byte(lease.Annotations[rosterAnnotation]), &listed)
+		for key, text := range lease.Annotations {
+			// One that someone has broken lists nobody, until its replica has renewed again.
+			if said := (standing{}); json.Unmarshal([]byte(text), &said) == nil && key == standingKey(said.Replica) {
+				listed[said.Replica] = said
+			}
+		}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -90,19 +104,34 @@ func (r *roster) saw(lease *coordinationv1.Lease, asked time.Time) {
 func (r *roster) edit(lease *coordinationv1.Lease) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	listed := map[string]standing{}
-	for name, known := range r.others {
-		if known.isListed {
-			listed[name] = known.standing
-		}
-	}
-	if *lease.Spec.HolderIdentity != "" {
+	listed := r.listedLocked()
+	if !isLeaving(lease) {
+		r.own.Replica = r.self
 		r.own.Renewals++
-		listed[r.self] = r.own
+		listed = append(listed, r.own)
 	} else if len(listed) > 0 {
 		lease.Spec.HolderIdentity, lease.Spec.LeaseDurationSeconds = &r.holder, new(int32(LeaseDuration/time.Second))
 	}
-	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, rosterAnnotation, rawjson.Encode(listed))
+	maps.DeleteFunc(lease.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, standingPrefix) })
+	for _, said := range listed {
+		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, standingKey(said.Replica), rawjson.Encode(said))
+	}
+}
+
+// listedLocked returns the other replicas that the Lease listed when it was last seen, and that have not gone.
+func (r *roster) listedLocked() (listed []standing) {
+	for _, known := range r.others {
+		if known.isListed {
+			listed = append(listed, known.standing)
+		}
+	}
+	return listed
+}
+
+func (r *roster) isAlone() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.listedLocked()) == 0
 }
 
 func (r *roster) isGone(name string) bool {
