@@ -58,13 +58,14 @@ func withoutLongValues(message string) string {
 		marker  = "Invalid value: "
 		longest = 200
 	)
-	parts := strings.Split(message, marker)
-	for i, part := range parts[1:] {
-		if length := mappingLength(part); length > longest {
-			parts[i+1] = "{...}" + part[length:]
-		}
+	before, rest, found := strings.Cut(message, marker)
+	if !found {
+		return message
 	}
-	return strings.Join(parts, marker)
+	if length := mappingLength(rest); length > longest {
+		rest = "{...}" + rest[length:]
+	}
+	return before + marker + withoutLongValues(rest)
 }
 
 var (
