@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 )
 
 // A FieldPath leads to fields of a manifest, as in spec.template.spec.containers[name=app].image.
@@ -44,6 +45,9 @@ var (
 // After labels, annotations and the data of a ConfigMap or a Secret, the rest is one key.
 func ParseFieldPath(text string) (FieldPath, error) {
 	path := FieldPath{text: text}
+	if !utf8.ValidString(text) {
+		return path, fmt.Errorf("%q is not UTF-8 text, so no field has that name", text)
+	}
 	for rest := "." + text; rest != ""; {
 		step, length := path.nextStep(rest)
 		if length == 0 {

@@ -29,6 +29,7 @@ var fieldPaths = map[string][]pathStep{
 
 // badFieldPaths are by a part of their error.
 var badFieldPaths = map[string][]string{
+	"not UTF-8": {"spec.\x95"},
 	"is not a path": {
 		"", ".spec", "spec.", "spec..a", "spec. a", "l[0].a", "l[name].a", "l[name=a", `a[""]`, "data.",
 		"/spec/replicas", "$.spec", "l.*.image", "data.*", "l[name==a].b", "l[name = a].b", "l[name=*].b", `l[?(@.name=="a")].b`, `spec."a.b"`,
