@@ -60,10 +60,10 @@ test-crds:
 	@test -n "$(GIT_BASE)" || { echo 'set GIT_BASE to the address of GitHub or of a mirror of it'; exit 1; }
 	KITE_GIT_BASE="$(GIT_BASE)" go test ./internal/karta -run '^TestRealCRDs$$' -count=1 -timeout 30m $(TESTFLAGS)
 
-# Runs each fuzz target for FUZZTIME; go test takes only one at a time.
+# Runs each fuzz target for FUZZTIME; go test takes only one at a time. By default it may spend a minute of that on shrinking one input.
 fuzz:
 	@grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' . | sed 's/:func / /' | while read -r file target; do \
-		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")" || exit; \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s "$$(dirname "$$file")" || exit; \
 	done
 
 bench: build
