@@ -95,6 +95,8 @@ func (e *Env) Kubectl(args ...string) string {
 	return stdout
 }
 
+var yamlInBraces = regexp.MustCompile(`^\s*\{\s*\w`)
+
 // TryKubectl is Kubectl with standard input and standard error.
 func (e *Env) TryKubectl(stdin string, args ...string) (stdout, stderr string, err error) {
 	e.t.Helper()
@@ -105,8 +107,8 @@ func (e *Env) TryKubectl(stdin string, args ...string) (stdout, stderr string, e
 	defer cancel()
 	cmd := exec.CommandContext(ctx, e.cluster.Kubectl, args...)
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "KUBECACHEDIR="+filepath.Dir(kubeconfig), "KUBERC=off")
-	if strings.HasPrefix(strings.TrimSpace(stdin), "{") {
-		stdin = "---\n" + stdin // or an older kubectl takes YAML in braces for JSON
+	if yamlInBraces.MatchString(stdin) {
+		stdin = "---\n" + stdin // or an older kubectl takes it for JSON
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &errOut
 	if err = cmd.Run(); err != nil {
