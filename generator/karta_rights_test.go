@@ -22,6 +22,7 @@ func gpuIdleJob(t *testing.T) job {
 		args:  []string{"--allow-net", "--var", "prometheus=" + prometheus, "--var", "window=1ms", "--var", "every=1s"},
 		saved: []string{"statefulsets"},
 		do: func(t *testing.T, env *testenv.Env, _ pod) {
+			env.Needs(testenv.DeviceClaims)
 			env.Apply(sample(t, "gpu-idle", "sample.yaml") + "\n---\n" + claimingPod + "\n---\n" + deploymentWith(""))
 			env.Patch("namespace", env.Namespace, `{metadata: {labels: {example.com/suspend-idle: "true"}}}`)
 			env.WaitFor("statefulset", "notebook", "spec.replicas", 0)

@@ -260,6 +260,10 @@ func TestRightsAreEnoughAndNoMore(t *testing.T) {
 		jobs[name] = j
 	}
 	jobs["karta"] = kartaJob
+	if env := testenv.New(t); !env.Has(testenv.SleepHooks) {
+		delete(jobs, "dns-records") // it has a receiver
+		t.Run("dns-records", func(t *testing.T) { env.For(t).Needs(testenv.SleepHooks) })
+	}
 	t.Run("guides", func(guides *testing.T) {
 		maps.Copy(jobs, starkiteJobs(t, filepath.Join(testenv.CompatDir(guides), "guides")))
 	})
