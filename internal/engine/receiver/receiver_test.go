@@ -233,7 +233,7 @@ func TestUnfinishedBodiesAreBoundedAndFreed(t *testing.T) {
 	const size = 8 << 20
 	s := serveAlone(t, script(fmt.Sprintf(`k8s.receiver("/", lambda r: None, hmac_key = "k", max_body = %d, rate = 1000)`, size)))
 	var uploads []net.Conn
-	for range 2 {
+	upload := func() {
 		conn, err := net.Dial("tcp", s.address)
 		if err != nil {
 			t.Fatal(err)
@@ -241,16 +241,18 @@ func TestUnfinishedBodiesAreBoundedAndFreed(t *testing.T) {
 		uploads = append(uploads, conn)
 		_, _ = fmt.Fprintf(conn, "POST / HTTP/1.1\r\nHost: kite\r\n%s\r\nContent-Length: %d\r\n\r\n%s", signed("k", ""), size, make([]byte, size-2))
 	}
-	await := func(status int) {
-		testenv.Eventually(t, func() error {
-			return testenv.Equal("status", s.post("/", "12345", signed("k", "12345")).status, status)
-		})
+	probe := func(status int) error {
+		return testenv.Equal("status", s.post("/", "12345", signed("k", "12345")).status, status)
 	}
-	await(http.StatusServiceUnavailable)
+	// Two uploads fill the budget. But one is refused if a probe holds the room for its last bytes, so more follow.
+	testenv.Eventually(t, func() error {
+		upload()
+		return probe(http.StatusServiceUnavailable)
+	})
 	for _, conn := range uploads {
 		_ = conn.Close()
 	}
-	await(http.StatusOK)
+	testenv.Eventually(t, func() error { return probe(http.StatusOK) })
 }
 
 func TestTLS(t *testing.T) {
