@@ -247,6 +247,29 @@ func TestChildKindIsRemovedAndReinstalled(t *testing.T) {
 	w.WaitExists(gadgets.Name, "g")
 }
 
+func TestAChildThatGoesUnseenWithItsKindIsMissed(t *testing.T) {
+	w, gadgets := sitesAndGadgets(t)
+	var deaf atomic.Bool
+	w.runBehind(func(x *testenv.Exchange) {
+		if x.Resource == "gadgets" && x.Verb == "watch" {
+			x.ForwardEvents(func(testenv.Object) bool { return !deaf.Load() })
+		}
+	}, echo)
+	w.put("a", children(gadget(gadgets, "g")))
+	w.settled("a", "Reconciled")
+	deaf.Store(true)
+	w.Delete("crd", gadgets.Name)
+	w.settled("a", "ReconcileError")
+
+	w.put("a", children())
+	w.settled("a", "Reconciled")
+	w.WaitGone("crd", gadgets.Name)
+	w.InstallCRD("Gadget")
+	w.put("a", children(gadget(gadgets, "g")))
+	w.WaitExists(gadgets.Name, "g")
+	w.settled("a", "Reconciled")
+}
+
 func TestTerminatingNamespaceIsLetGo(t *testing.T) {
 	t.Parallel()
 	env := testenv.New(t)

@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"kite/internal/engine/control/children"
 	"kite/internal/engine/control/watches"
 	"kite/internal/engine/election"
 )
@@ -28,6 +29,9 @@ func (l *loop) monitor(ctx context.Context) (fatal error) {
 		l.scheduler.Measure()
 		l.children.FindVanished()
 		l.children.FindOutages()
+		if l.children.LostAKind() {
+			l.triggerParents(ctx)
+		}
 		l.reads.FindOutages()
 		if l.elects() {
 			l.scheduler.DropDepartures(standbyMemory)
@@ -51,6 +55,21 @@ func (l *loop) monitor(ctx context.Context) (fatal error) {
 		return fatal != nil
 	})
 	return fatal
+}
+
+// triggerParents runs each object that has had children.
+func (l *loop) triggerParents(ctx context.Context) {
+	if !l.filled.Load() {
+		return // each still has its first pass ahead
+	}
+	for _, cache := range l.primary.Caches() {
+		objects, _ := cache.List(ctx, "") // the monitor reports a cache that fails
+		for _, obj := range objects {
+			if l.children.HasHadChildren(obj) {
+				l.childChanged(obj.Key, children.Change{})
+			}
+		}
+	}
 }
 
 func isHopeless(problem error) bool {

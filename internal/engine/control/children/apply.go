@@ -26,6 +26,12 @@ func (f *family) sync(ctx context.Context, d desired) (*kube.Object, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if live != nil && apierrors.IsNotFound(w.Problem()) {
+		// The watch of a kind that was removed still has the children whose deletion it missed.
+		if live, err = d.site.client.Get(ctx, d.Resource, d.Key); kube.IgnoreNotFound(err) != nil {
+			return nil, fmt.Errorf("cannot read %s: %w", d, err)
+		}
+	}
 	after, err := f.converge(ctx, d, live)
 	if live == nil && nameMayBeTaken(err) {
 		// The watch shows only objects with the label.

@@ -42,6 +42,8 @@ type watchedKind struct {
 	*watches.Watch
 	// wanted says that a handler has asked for the kind; else it is only remembered.
 	wanted bool
+	// removed says that the server was last seen to lack the kind.
+	removed bool
 }
 
 // An unseenChild is one that a pass knows of and its watch does not:
@@ -79,7 +81,7 @@ func (k *kindWatches) of(res *kube.Resource, wanted bool) (*watches.Watch, error
 	if err != nil {
 		return nil, err
 	}
-	k.kinds = append(k.kinds, watchedKind{w, wanted})
+	k.kinds = append(k.kinds, watchedKind{Watch: w, wanted: wanted})
 	slices.SortFunc(k.kinds, func(a, b watchedKind) int { return cmp.Compare(kindName(a.Resource()), kindName(b.Resource())) })
 	return w, nil
 }
@@ -196,6 +198,25 @@ func (k *Keeper) FindVanished() {
 			k.config.Changed(child.parent, Change{Child: child.cache.Query().Resource.Ref(child.key)})
 		}
 	}
+}
+
+// LostAKind reports whether a server has lost a kind of child since the last call. The end of
+// such a kind's watch can come before the last deletions, so no parent may have heard of them.
+func (k *Keeper) LostAKind() (lost bool) {
+	for _, s := range k.allSites() {
+		lost = s.watches.lostAKind() || lost
+	}
+	return lost
+}
+
+func (k *kindWatches) lostAKind() (lost bool) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for i, kind := range k.kinds {
+		k.kinds[i].removed = kind.Synced() && apierrors.IsNotFound(kind.Problem())
+		lost = lost || k.kinds[i].removed && !kind.removed
+	}
+	return lost
 }
 
 // Watches returns those in the parents' own cluster that passes rely on.
