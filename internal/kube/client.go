@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -215,6 +216,7 @@ func (c *Client) prepare() error {
 	}
 	limited := rest.CopyConfig(c.config)
 	limited.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+	limited.GroupVersion = &schema.GroupVersion{} // or errors would put every kind in the group meta.k8s.io
 	if c.options.QPS > 0 {
 		limited.QPS, limited.Burst = c.options.QPS, c.options.Burst
 		if limited.Burst <= 0 {
