@@ -77,6 +77,47 @@ func TestARenewalCannotLoseARace(t *testing.T) {
 	expectRequests(t, slow.Requests().Name("script").Code(http.StatusConflict), 0)
 }
 
+func TestAReplicaThatMayNotPatchItsLeaseSaysSo(t *testing.T) {
+	f := newCrew(t)
+	health := newHealth(t)
+	command := f.command(sharded, health.flag())
+	command.Proxy = f.NewProxy()
+	command.Proxy.SetHook(func(x *testenv.Exchange) {
+		if x.Resource == "leases" && x.Verb == "patch" {
+			x.Fail(http.StatusForbidden)
+		}
+	})
+	r := &replica{f.Start(command), health}
+	f.awaitEvenShares(r)
+	r.Stop()
+	expect(t, "warnings", r.Count("renewing by updates"), 1)
+	expect(t, "the holder after it has left", f.Get("lease", "script").Str("spec.holderIdentity"), "")
+}
+
+func TestADeadReplicaIsNotShownAsAHolder(t *testing.T) {
+	f := newCrew(t)
+	dead := f.join()
+	f.awaitEvenShares(dead)
+	testenv.Eventually(t, func() error {
+		return testenv.Equal("it has listed its ranges", strings.Contains(f.Get("lease", "script").Str("metadata.annotations"), "0,1,2,3,4,5"), true)
+	})
+	dead.Kill()
+
+	successor := f.join()
+	successor.health.await(t, "/standbyz", 200, "ok")
+	testenv.Eventually(t, func() error {
+		metrics := successor.health.scrape(t)
+		if strings.Contains(metrics, fmt.Sprintf("_%d_", dead.Pid())) {
+			t.Fatal("the dead replica is shown as a holder")
+		}
+		return testenv.Equal("ranges of the successor", strings.Count(metrics, `self="true"} 1`), shardCount)
+	})
+
+	successor.Kill()
+	f.join("--var=shards=0").WaitOutput("pass ")
+	expect(t, "replicas that a lone leader lists", strings.Count(f.Get("lease", "script").Str("metadata.annotations"), "kite/replica."), 0)
+}
+
 func TestReplicasGoOnAfterTheirLeaseIsErased(t *testing.T) {
 	f := newCrew(t)
 	first, second := f.join(), f.join()

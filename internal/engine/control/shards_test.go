@@ -222,7 +222,7 @@ func TestAReplicaWithOtherShardsWaits(t *testing.T) {
 	working := f.join("--var=shards=0")
 	f.awaitAllReady()
 	for _, c := range []struct{ shards, says string }{
-		{"3", "whose ranges differ"}, {"6", "is held by replicas with shards=3"}, {"0", "standing by"},
+		{"3", "this replica has shards=3, and waits"}, {"6", "is held by replicas with shards=3"}, {"0", "standing by"},
 	} {
 		newcomer := f.join("--var=shards=" + c.shards)
 		newcomer.health.await(t, "/readyz", 503, c.says)

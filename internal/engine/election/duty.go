@@ -68,6 +68,8 @@ func (l dutyLeases) withDuty(lease *coordinationv1.Lease) *coordinationv1.Lease 
 	}
 	if roster := l.election.rules.roster; roster != nil {
 		roster.edit(lease)
+	} else {
+		removeStandings(lease) // of sharded replicas that died
 	}
 	return lease
 }

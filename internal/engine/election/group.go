@@ -110,10 +110,10 @@ func (g *Group) Held() []*Range {
 	return slices.DeleteFunc(slices.Collect(maps.Values(g.ranges)), func(r *Range) bool { return r.Wanted.Err() != nil || !r.Leading() })
 }
 
-// Holders returns, for each range, the replica that says that it holds it, or "".
+// Holders returns, for each range, the live replica that says that it holds it, or "".
 func (g *Group) Holders() (holders []string, self string) {
 	holders = make([]string, g.count)
-	for name, said := range g.roster.standings() {
+	for name, said := range g.roster.alive() {
 		for _, index := range said.Ranges {
 			if index >= 0 && index < g.count {
 				holders[index] = name
@@ -127,7 +127,7 @@ func (g *Group) Holders() (holders []string, self string) {
 func (g *Group) Problem() error {
 	err := g.Election.Problem()
 	if errors.Is(err, ErrStandingBy) {
-		return fmt.Errorf("%w; Lease %s is held by %s, whose ranges differ, so this replica waits until those have stopped", err, g.script.Key, g.holder())
+		return fmt.Errorf("%w; this replica has shards=%d, and waits while Lease %s is held by %s", err, g.count, g.script.Key, g.holder())
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -140,7 +140,7 @@ func (g *Group) Problem() error {
 // Discord returns an error while a replica that takes ranges controls other objects than this one.
 // Each then handles its own objects only in its own ranges.
 func (g *Group) Discord() error {
-	all := g.roster.standings()
+	all := g.roster.alive()
 	own := all[g.roster.self].Controls
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if other := all[name]; other.Takes && own != "" && other.Controls != "" && other.Controls != own {
@@ -205,7 +205,7 @@ func (g *Group) balance(log *slog.Logger) {
 	g.roster.announce(g.takers > 0 && g.Leading(), held, g.duty())
 
 	takers := map[string][]int{}
-	for name, said := range g.roster.standings() {
+	for name, said := range g.roster.present() {
 		if said.Takes {
 			takers[name] = said.Ranges
 		}

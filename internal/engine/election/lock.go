@@ -2,6 +2,7 @@ package election
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -39,7 +40,7 @@ func newLock(client *kube.Client, e *Election) (lock, error) {
 	}
 	var getter coordination.LeasesGetter = dutyLeases{leases, e}
 	if roster := e.rules.roster; roster != nil {
-		getter = groupLeases{dutyLeases{leases, e}, roster}
+		getter = groupLeases{dutyLeases{leases, e}, roster, new(sync.Once)}
 	}
 	return lock{election: e, Interface: &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: e.lease.Namespace, Name: e.lease.Name},

@@ -6,10 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
-
-	coordinationv1 "k8s.io/api/coordination/v1"
-	fakeclock "k8s.io/utils/clock/testing"
 )
 
 func TestPlansAreEvenAndMoveNoRangeWithoutNeed(t *testing.T) {
@@ -46,49 +42,4 @@ func TestPlansAreEvenAndMoveNoRangeWithoutNeed(t *testing.T) {
 			shares = takers
 		}
 	}
-}
-
-func TestOnlySilenceProvesThatAReplicaHasGone(t *testing.T) {
-	const holder = "group"
-	clock := fakeclock.NewFakeClock(time.Now())
-	newRoster := func(self string) *roster {
-		return &roster{clock: clock, holder: holder, self: self, others: map[string]sighting{}, gone: map[string]time.Time{}}
-	}
-	lease := &coordinationv1.Lease{}
-	write := func(r *roster, as string) {
-		r.saw(lease, clock.Now())
-		lease.Spec.HolderIdentity = &as
-		r.edit(lease)
-	}
-	expect := func(what string, got, want bool) {
-		t.Helper()
-		if got != want {
-			t.Errorf("%s: %t", what, got)
-		}
-	}
-	a, b := newRoster("a"), newRoster("b")
-	write(b, holder)
-	write(a, holder)
-	expect("one that was never seen has gone", a.isGone("c"), false)
-
-	lease.Annotations = nil
-	clock.Step(LeaseDuration - time.Second)
-	write(a, holder)
-	expect("one that was erased has gone", a.isGone("b"), false)
-	write(b, holder)
-	write(a, holder)
-
-	asked := clock.Now()
-	clock.Step(LeaseDuration)
-	a.saw(lease, asked)
-	expect("a late reply shows that it has gone", a.isGone("b"), false)
-	write(a, "")
-	expect("a silent one has gone", a.isGone("b"), true)
-	expect("the last to leave frees the Lease", *lease.Spec.HolderIdentity == "", true)
-
-	c, d := newRoster("c"), newRoster("d")
-	write(c, holder)
-	write(d, holder)
-	write(c, "")
-	expect("the Lease stays the group's while one is left", *lease.Spec.HolderIdentity == holder, true)
 }

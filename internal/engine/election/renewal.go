@@ -3,6 +3,7 @@ package election
 import (
 	"context"
 	"strings"
+	"sync"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -12,6 +13,7 @@ import (
 	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
 
 	"kite/internal/base/jsontree"
+	"kite/internal/kube"
 	"kite/internal/kube/rawjson"
 )
 
@@ -23,6 +25,8 @@ import (
 type groupLeases struct {
 	dutyLeases
 	roster *roster
+	// unpatchable warns of a missing right.
+	unpatchable *sync.Once
 }
 
 // Leases implements [coordination.LeasesGetter].
@@ -33,8 +37,13 @@ func (l groupLeases) Update(ctx context.Context, lease *coordinationv1.Lease, op
 	stored, err := l.Patch(ctx, lease.Name, types.JSONPatchType, l.ownPart(lease), metav1.PatchOptions{})
 	l.show(stored, asked, err)
 	switch {
-	case apierrors.IsInvalid(err), apierrors.IsForbidden(err):
-		// The Lease is not the group's, or this replica may not patch. Only an update may take it over.
+	case apierrors.IsForbidden(err):
+		l.unpatchable.Do(func() {
+			l.election.log.Warn("renewing by updates, which other replicas can crowd out on a slow server", "error", kube.Explain(err))
+		})
+		return l.dutyLeases.Update(ctx, lease, options)
+	case apierrors.IsInvalid(err):
+		// The Lease is not the group's. Only an update may take it over.
 		return l.dutyLeases.Update(ctx, lease, options)
 	case err == nil && isLeaving(lease) && l.roster.isAlone():
 		stored.Spec = lease.Spec

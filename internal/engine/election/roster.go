@@ -53,24 +53,28 @@ type roster struct {
 type sighting struct {
 	standing
 	// changed is when this replica first saw that count of renewals.
-	changed  time.Time
+	changed time.Time
+	// isListed says that the group's Lease had it at the last look.
 	isListed bool
+	// hasRenewed says that its count was seen to change. Until then, it may have died long ago.
+	hasRenewed bool
+	// isLate says that its last renewal was longer ago than [lateAfter].
+	isLate bool
 }
 
-// goneMemory is longer than any Lease of a replica that has gone can stay valid.
-const goneMemory = 4 * LeaseDuration
+const (
+	// lateAfter allows for one request that stalls. A late replica has no share, so what it does not hold yet goes
+	// to others. It may still be writing, so what it holds stays its own until it has gone.
+	lateAfter = requestTimeout + retryPeriod
+	// goneMemory is longer than any Lease of a replica that has gone can stay valid.
+	goneMemory = 4 * LeaseDuration
+)
 
 // saw takes in a version of the Lease, which was asked for at a time.
 func (r *roster) saw(lease *coordinationv1.Lease, asked time.Time) {
-	listed := map[string]standing{}
-	if holder := lease.Spec.HolderIdentity; holder != nil && *holder == r.holder {
-		for key, text := range lease.Annotations {
-			// One that someone has broken lists nobody, until its replica has renewed again.
-			if said := (standing{}); json.Unmarshal([]byte(text), &said) == nil && key == standingKey(said.Replica) {
-				listed[said.Replica] = said
-			}
-		}
-	}
+	// Replicas with another number of ranges are timed too: if they have died, their ranges need no second wait.
+	isOurs := lease.Spec.HolderIdentity != nil && *lease.Spec.HolderIdentity == r.holder
+	listed := standingsIn(lease)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	now := r.clock.Now()
@@ -80,23 +84,38 @@ func (r *roster) saw(lease *coordinationv1.Lease, asked time.Time) {
 			continue
 		}
 		if !isKnown || said.Renewals != known.Renewals {
-			known.changed = now
+			known.changed, known.hasRenewed = now, isKnown
 		}
 		known.standing = said
 		r.others[name] = known
 	}
 	for name, known := range r.others {
 		// One that is missing may have been erased by mistake, so only its silence proves that it has gone.
-		if _, known.isListed = listed[name]; !known.isListed {
-			known.Takes, known.Ranges = false, nil
-		}
+		_, isListed := listed[name]
+		silence := asked.Sub(known.changed)
+		known.isListed, known.isLate = isListed && isOurs, silence >= lateAfter
 		r.others[name] = known
-		if asked.Sub(known.changed) >= LeaseDuration {
+		if silence >= LeaseDuration {
 			r.gone[name] = now
 			delete(r.others, name)
 		}
 	}
 	maps.DeleteFunc(r.gone, func(_ string, since time.Time) bool { return now.Sub(since) > goneMemory })
+}
+
+// standingsIn leaves out one that someone has broken, until its replica has renewed again.
+func standingsIn(lease *coordinationv1.Lease) map[string]standing {
+	all := map[string]standing{}
+	for key, text := range lease.Annotations {
+		if said := (standing{}); json.Unmarshal([]byte(text), &said) == nil && key == standingKey(said.Replica) {
+			all[said.Replica] = said
+		}
+	}
+	return all
+}
+
+func removeStandings(lease *coordinationv1.Lease) {
+	maps.DeleteFunc(lease.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, standingPrefix) })
 }
 
 // edit writes the roster into a version that this replica is about to store. If that has no holder, this
@@ -112,7 +131,7 @@ func (r *roster) edit(lease *coordinationv1.Lease) {
 	} else if len(listed) > 0 {
 		lease.Spec.HolderIdentity, lease.Spec.LeaseDurationSeconds = &r.holder, new(int32(LeaseDuration/time.Second))
 	}
-	maps.DeleteFunc(lease.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, standingPrefix) })
+	removeStandings(lease)
 	for _, said := range listed {
 		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, standingKey(said.Replica), rawjson.Encode(said))
 	}
@@ -148,13 +167,24 @@ func (r *roster) announce(takes bool, ranges []int, duty string) {
 	r.own.Takes, r.own.Ranges, r.own.Controls = takes, ranges, duty
 }
 
-// standings returns those of all replicas, this one too.
-func (r *roster) standings() map[string]standing {
+// present returns the standings of the replicas that may be alive, this one too. They share the ranges.
+func (r *roster) present() map[string]standing {
+	return r.standingsWhere(func(known sighting) bool { return !known.isLate })
+}
+
+// alive returns those of them that were seen to renew. Only their ranges count as being worked on.
+func (r *roster) alive() map[string]standing {
+	return r.standingsWhere(func(known sighting) bool { return !known.isLate && known.hasRenewed })
+}
+
+func (r *roster) standingsWhere(counts func(sighting) bool) map[string]standing {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	all := map[string]standing{r.self: r.own}
 	for name, known := range r.others {
-		all[name] = known.standing
+		if known.isListed && counts(known) {
+			all[name] = known.standing
+		}
 	}
 	return all
 }
